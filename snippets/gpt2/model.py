@@ -30,18 +30,16 @@ class Block(nn.Module):
         self.qkv, self.mix = nn.Linear(width, 3 * width), nn.Linear(width, width)
         self.up, self.down = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
 
-    def forward(self, x: Tensor, use: Kernels) -> Tensor:
-        h = use.layer_norm(x, x.shape[-1:], self.norm_1.weight, self.norm_1.bias)
+    def forward(self, x: Tensor, update: Tensor, use: Kernels) -> tuple[Tensor, Tensor]:
+        x, h = use.add_norm(x, update, self.norm_1)
         h = use.linear(h, self.qkv.weight, self.qkv.bias)
-        # Three views of shape (batch, head, token, size). Nothing is copied.
-        parts = h.unflatten(2, (3, self.heads, -1)).unbind(2)
-        q, k, v = [part.transpose(1, 2) for part in parts]
-        h = use.attention(q, k, v, is_causal=True).transpose(1, 2).flatten(2)
-        x = x + use.linear(h, self.mix.weight, self.mix.bias)
+        h = use.self_attention(h.unflatten(2, (3, self.heads, -1)))
+        h = h.transpose(1, 2).flatten(2)  # the heads, side by side again
+        update = use.linear(h, self.mix.weight, self.mix.bias)
 
-        h = use.layer_norm(x, x.shape[-1:], self.norm_2.weight, self.norm_2.bias)
+        x, h = use.add_norm(x, update, self.norm_2)
         h = use.linear(h, self.up.weight, self.up.bias, "gelu_tanh")
-        return x + use.linear(h, self.down.weight, self.down.bias)
+        return x, use.linear(h, self.down.weight, self.down.bias)  # the next adds it
         # --8<-- [end:block]
 
 
@@ -75,10 +73,10 @@ class GPT2(nn.Module):
     def padded_logits(self, tokens: Tensor, use: Kernels) -> Tensor:
         if tokens.dim() != 2 or tokens.shape[1] > self.config.positions:
             raise ValueError(f"tokens must be (batch, up to {self.config.positions})")
-        x = self.tokens(tokens) + self.positions.weight[: tokens.shape[1]]
+        x, update = self.tokens(tokens), self.positions.weight[: tokens.shape[1]]
         for block in self.blocks:
-            x = block(x, use)
-        x = use.layer_norm(x, x.shape[-1:], self.norm.weight, self.norm.bias)
+            x, update = block(x, update, use)
+        _, x = use.add_norm(x, update, self.norm)
         return use.linear(x, self.tokens.weight, self.no_padding)  # the table again
 
     def forward(self, tokens: Tensor, use: Kernels = OURS) -> Tensor:

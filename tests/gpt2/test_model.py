@@ -1,11 +1,13 @@
 import pytest
 import torch
 
-from snippets.gpt2.backends import PYTORCH
+from snippets.gpt2.backends import FUSED, OURS, PYTORCH
 from snippets.gpt2.model import GPT2, Config
 from tests.support import DEVICE
 
 SMALL = Config(vocabulary=50, positions=16, width=32, heads=2, layers=2)
+
+each_set = pytest.mark.parametrize("use", [OURS, FUSED], ids=["ours", "fused"])
 
 
 def batch():
@@ -30,20 +32,35 @@ def relative_errors(model, loss, tokens, targets):
     return [((a - b).norm() / b.norm()).item() for a, b in pairs]
 
 
-def test_every_gradient():
+@each_set
+def test_every_gradient(use):
     model, data = scrambled_model(), batch()
-    errors = relative_errors(model, model.loss(*data), *data)
+    errors = relative_errors(model, model.loss(*data, use), *data)
     assert len(errors) == 1 + 4 + 12 * SMALL.layers
     assert all(error < 1e-5 for error in errors), errors
 
 
-def test_compiled_as_one_graph_under_autocast():
+@each_set
+def test_compiled_as_one_graph_under_autocast(use):
     model, data = scrambled_model(), batch()
     backend = "inductor" if DEVICE == "cuda" else "aot_eager"
     compiled = torch.compile(model.loss, fullgraph=True, backend=backend)
     with torch.autocast(DEVICE, dtype=torch.float16):
-        loss = compiled(*data)
+        loss = compiled(*data, use)
     assert all(error < 1e-2 for error in relative_errors(model, loss, *data))
+
+
+@pytest.mark.gpu
+def test_reduce_overhead_replays_with_new_tokens():
+    model = scrambled_model()
+    compiled = torch.compile(model.loss, fullgraph=True, mode="reduce-overhead")
+    for _ in range(4):
+        data = batch()
+        replayed, expected = (
+            torch.autograd.grad(loss_of(*data, FUSED), list(model.parameters()))
+            for loss_of in (compiled, model.loss)
+        )
+        torch.testing.assert_close(replayed, expected)
 
 
 def test_it_trains():

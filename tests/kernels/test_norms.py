@@ -13,6 +13,7 @@ from snippets.kernels.norms.partial_sums import sum_partials
 from snippets.kernels.norms.ragged_rows import norm_ragged
 from snippets.kernels.norms.row_tiles import norm_tiles
 from snippets.kernels.norms.split_rows import norm_split
+from snippets.kernels.norms.with_add import add_norm, add_norm_backward
 from tests.norm_support import assert_norm, assert_rounded
 from tests.support import KERNEL_FLOATS, meta, randn
 
@@ -33,6 +34,10 @@ def launches():
     backward_atomic(x, x, weight, mean, rstd)
     backward_fused(x, x, weight, None, rstd, x.dtype, None)
     backward_two_sweeps(x, x, None, None, rstd, None, None)
+    add_norm(x, x, weight, weight, 1e-5)
+    add_norm_backward(x, x, x, weight, mean, rstd)
+    wide = meta(8192, 768, dtype=torch.float32)
+    add_norm_backward(wide, wide, wide, weight, mean, rstd)
     odd, odd_weight = meta(8192, 1001), meta(1001)
     norm_ragged(odd, odd_weight, odd_weight, 1e-5, True)
     backward_ragged(odd, odd, odd_weight, mean, rstd, x.dtype, x.dtype)

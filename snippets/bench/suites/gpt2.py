@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -12,7 +13,7 @@ from torch import Tensor
 from snippets import ops
 from snippets.bench import peers
 from snippets.bench.suite import Case, Contender, Entry, Problem, half_dtype
-from snippets.gpt2.backends import OURS, PYTORCH, Kernels
+from snippets.gpt2.backends import FUSED, OURS, PYTORCH, Kernels
 from snippets.gpt2.model import GPT2, Config
 
 BATCH, CONFIG = 16, Config()
@@ -31,13 +32,15 @@ def cases() -> Iterator[Case]:
     unpadded = replace(CONFIG, pad_to=1)
     yield Case("swaps", "PyTorch", partial(swapped, unpadded, PYTORCH))
     kernels = PYTORCH
-    swaps: dict[str, dict[str, Callable[..., Tensor]]] = {
+    swaps: dict[str, dict[str, Any]] = {
         "+ padded vocabulary": {},
         "+ our loss": {"cross_entropy": OURS.cross_entropy},
         "+ our layer norm": {"layer_norm": OURS.layer_norm},
         "+ our attention": {"attention": OURS.attention},
         "+ our linear and GELU": {"linear": linear_then_gelu},
         "+ those two fused": {"linear": OURS.linear},
+        "+ packed attention": {"packed_attention": FUSED.packed_attention},
+        "+ add and norm fused": {"fused_add_norm": FUSED.fused_add_norm},
     }
     for label, swap in swaps.items():
         kernels = kernels._replace(**swap)
@@ -95,7 +98,7 @@ def swapped(config: Config, kernels: Kernels) -> Problem:
 def against_peers() -> Problem:
     model = new_model(CONFIG)
     contenders: dict[str, Entry] = {}
-    eager, ours = (partial(model.loss, use=kernels) for kernels in (PYTORCH, OURS))
+    eager, ours = (partial(model.loss, use=kernels) for kernels in (PYTORCH, FUSED))
     losses: dict[str, Loss] = {
         "PyTorch": eager,
         "torch.compile": peers.compiled(eager),
@@ -104,4 +107,10 @@ def against_peers() -> Problem:
     }
     for name, loss_of in losses.items():
         contenders |= both_clocks(name, model, loss_of)
+    recorded = torch.compile(ours, fullgraph=True, mode="reduce-overhead")
+    for _ in range(2):  # it warms up, and then records: check and time the replays
+        step(model, recorded)
+    contenders["ours, reduce-overhead"] = Contender(
+        partial(step, model, recorded), "wall"
+    )
     return training(model, contenders)
