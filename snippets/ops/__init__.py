@@ -10,12 +10,15 @@ from snippets.ops._add import add
 from snippets.ops._attention import attention
 from snippets.ops._cross_entropy import cross_entropy
 from snippets.ops._fill import fill
+from snippets.ops._inductor import shorten_log_message
 from snippets.ops._linear import linear
 from snippets.ops._matmul import matmul
 from snippets.ops._norms import layer_norm, rms_norm
 from snippets.ops._softmax import softmax
 from snippets.ops._sum import sum
 from snippets.ops._transpose import transpose
+
+shorten_log_message()
 
 __all__ = [
     "add",

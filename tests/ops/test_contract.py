@@ -94,6 +94,26 @@ def test_compiles_as_one_graph_forward_and_backward(call):
         torch.testing.assert_close(both_passes(compiled, x), both_passes(call, x))
 
 
+@pytest.mark.skipif(torch.__version__ >= "2.16", reason="this Inductor needs no help")
+def test_a_long_chain_of_operators_does_not_stall_inductor():
+    """Describing the input of `relu` would take 2**40 lines."""
+    code = f"""
+import signal, torch
+from snippets import ops
+
+def chain(x):
+    for _ in range(40):
+        x = ops.add(x, x)
+    return ops.relu(x)
+
+signal.alarm(180)
+torch.compiler.config.force_disable_caches = True
+assert torch.compile(chain, fullgraph=True)(torch.ones(1, device="{DEVICE}")) == 2**40
+"""
+    child = run_python("-c", code)
+    assert child.returncode == 0, child.stderr
+
+
 @pytest.mark.parametrize("name", CALLS)
 def test_under_autocast(name):
     x = randn(4, 6).half().float()
