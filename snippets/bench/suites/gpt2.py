@@ -107,10 +107,16 @@ def against_peers() -> Problem:
     }
     for name, loss_of in losses.items():
         contenders |= both_clocks(name, model, loss_of)
-    recorded = torch.compile(ours, fullgraph=True, mode="reduce-overhead")
-    for _ in range(2):  # it warms up, and then records: check and time the replays
-        step(model, recorded)
-    contenders["ours, reduce-overhead"] = Contender(
-        partial(step, model, recorded), "wall"
-    )
+    contenders["ours, reduce-overhead"] = self_recording(model)
     return training(model, contenders)
+
+
+def self_recording(model: GPT2) -> Contender:
+    """Called from Python as usual, with CUDA graphs that the compiler keeps."""
+    # This mode holds on to autograd nodes, which would spoil the others' recordings.
+    own = copy.deepcopy(model)
+    loss_of = partial(own.loss, use=FUSED)
+    compiled = torch.compile(loss_of, fullgraph=True, mode="reduce-overhead")
+    for _ in range(2):  # it warms up, and then records: check and time the replays
+        step(own, compiled)
+    return Contender(partial(step, own, compiled), "wall")
