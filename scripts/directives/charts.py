@@ -5,11 +5,12 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
-from scripts import svg
+from scripts import markup, svg
 from scripts.directives import Block, Page, directive
 from scripts.directives.numbers import cases
 from snippets.bench import plots, tables
 from snippets.bench.records import Record
+from snippets.bench.store import Card
 
 
 @directive
@@ -39,41 +40,41 @@ def table(page: Page, experiment: str) -> Block:
     """Every figure of "suite/experiment" and the hardware stamp, folded."""
     suite, _, name = experiment.partition("/")
     cases(page, experiment)
-    folds = []
+    notices, panes = "", []
     for card in page.cards:
         record = card.records.get(suite)
         if record is None or name not in record.experiments():
             continue
         if suite in card.stale:
-            folds.append(
+            notices += (
                 '<p class="stale"><strong>Stale:</strong> the code has changed since '
                 f"the {escape(card.name)} measured it. <code>triton-measured bench "
                 f"{escape(suite)}</code> measures it again.</p>"
             )
-        folds.append(
-            '<details class="measurements" data-search-exclude><summary>'
-            f"All figures for <code>{escape(experiment)}</code> on the "
-            f"{escape(card.name)}"
-            f"</summary>{_table(tables.rows(record, record.experiments()[name]))}"
+        figures = _table(tables.rows(record, record.experiments()[name]))
+        stamp = (
             f'<p class="stamp">{escape(tables.stamp(record))} '
-            f'<a href="{page.link("about/measuring.html")}">How we measure</a>.'
-            "</p></details>"
+            f'<a href="{page.link("about/measuring.html")}">How we measure</a>.</p>'
         )
-    return Block("".join(folds))
+        panes.append((card.name, figures + stamp))
+    title = f"All figures for <code>{escape(experiment)}</code>"
+    return Block(notices + markup.folded(title, markup.tabs_if_several(panes)))
 
 
 def for_each_card(page: Page, suite: str, draw: Callable[[Record], str]) -> str:
-    """`draw(record)` under each card's name. Only the reference card may fail it."""
-    panels = [(page.card, draw(page.record(suite)))]
+    """`draw(record)` in a tab for each card. Only the reference card may fail it."""
+
+    def panel(card: Card, record: Record) -> tuple[str, str]:
+        stamp = escape(f"{card.name}, measured {record.stamp.date[:10]}")
+        html = f'<div class="panel"><p class="card">{stamp}</p>{draw(record)}</div>'
+        return card.name, html
+
+    panels = [panel(page.card, page.record(suite))]
     for card in page.cards:
         if card is not page.card and suite in card.records:
             with contextlib.suppress(LookupError, ValueError):
-                panels.append((card, draw(card.records[suite])))
-    return "".join(
-        f'<div class="panel" data-search-exclude><p class="card">{escape(card.name)}, '
-        f"measured {escape(card.records[suite].stamp.date[:10])}</p>{picture}</div>"
-        for card, picture in panels
-    )
+                panels.append(panel(card, card.records[suite]))
+    return markup.tabs_if_several(panels)
 
 
 def _require(wanted: Any, known: list[str], what: str) -> None:
@@ -84,15 +85,11 @@ def _require(wanted: Any, known: list[str], what: str) -> None:
 
 def _table(rows: list[tables.Row]) -> str:
     names = tables.columns(rows)
-    lines = ["".join(f'<th scope="col">{escape(name)}</th>' for name in names)]
+    lines = []
     for row in rows:
         shown = names[:2] if "note" in row else names
-        line = "".join(f"<td>{escape(row.get(name, ''))}</td>" for name in shown)
+        line = markup.cells(row.get(name, "") for name in shown)
         if "note" in row:
             line += f'<td colspan="{max(len(names) - 2, 1)}">{escape(row["note"])}</td>'
         lines.append(line)
-    head, *body = (f"<tr>{line}</tr>" for line in lines)
-    return (
-        '<div class="scrolls" tabindex="0"><table class="figures">'
-        f"<thead>{head}</thead><tbody>{''.join(body)}</tbody></table></div>"
-    )
+    return markup.table(names, lines, "figures")

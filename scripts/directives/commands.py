@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from html import escape
 
-from scripts import plain_text
+from scripts import markup, plain_text
 from scripts.directives import Page, directive
 from snippets import cli
 
@@ -45,14 +45,13 @@ def _usage(parser: argparse.ArgumentParser) -> str:
 
 
 def _arguments(parser: argparse.ArgumentParser) -> str:
-    rows = "".join(
-        f"<tr><td><code>{escape(_spelling(action))}</code></td>"
-        f"<td>{plain_text.line(action.help % vars(action))}</td></tr>"
+    rows = [
+        f"<td><code>{escape(_spelling(action))}</code></td>"
+        f"<td>{plain_text.line(action.help % vars(action))}</td>"
         for action in parser._actions
         if action.help and action.help != argparse.SUPPRESS and action.dest != "help"
-    )
-    head = "<thead><tr><th>argument</th><th>meaning</th></tr></thead>"
-    return rows and f"<table>{head}<tbody>{rows}</tbody></table>"
+    ]
+    return markup.table(["argument", "meaning"], rows) if rows else ""
 
 
 def _spelling(action: argparse.Action) -> str:

@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from html import escape
 
-from scripts import cache, compiling
+from scripts import cache, compiling, markup
 from scripts.directives import Block, Page, directive, has_triton, needs_triton
 from scripts.highlight import highlight
 from snippets.inspection.compiler import TARGETS
@@ -47,16 +46,11 @@ def tiles_by_card(page: Page, code: str) -> Block:
     """The matmul kernel that `code` launches on each card, and its shared memory."""
     if not has_triton():
         return needs_triton(page, "This table")
-    rows = [["card", "kernel", "tile", "shared KiB", "limit"]]
+    heads = ["card", "kernel", "tile", "shared KiB", "limit"]
+    rows = []
     for one in compiling.launches(code, list(CARDS), None):
         tile = " × ".join(one.constants[f"BLOCK_{side}"] for side in "MNK")
         sizes = (one.shared_bytes, TARGETS[one.target].shared_limit)
         card = f"{CARDS[one.target]} ({one.target})"
         rows.append([card, one.name, tile, *(f"{size / 1024:.0f}" for size in sizes)])
-    head = "".join(f'<th scope="col">{name}</th>' for name in rows[0])
-    body = "".join(
-        f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>"
-        for row in rows[1:]
-    )
-    table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-    return _stamped(table, "each card")
+    return _stamped(markup.table(heads, map(markup.cells, rows)), "each card")

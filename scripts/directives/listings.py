@@ -14,7 +14,7 @@ import pygments
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
-from scripts import cache, compiling, thread_picture
+from scripts import cache, compiling, markup, thread_picture
 from scripts.directives import Block, Page, directive, has_triton, needs_triton
 from snippets.inspection.compiler import Compiled
 from snippets.inspection.layouts import layout_at
@@ -29,8 +29,6 @@ from snippets.inspection.listings import (
 NVIDIA, AMD = "sm_90", "gfx942"
 MOST_LINES = 600
 OPERATION = re.compile(r"^(\s+(?:%[^=]* = |@\S+ )?)([a-z][\w.:]+)")
-
-_tab_sets = itertools.count()
 
 
 @directive
@@ -60,7 +58,7 @@ def listing(
     }
     return _figure(
         "listing",
-        _python(found[0], origin) + _tabs(list(panes.items())),
+        _python(found[0], origin) + markup.tabs(list(panes.items())),
         f"{_settings(found[0])}. {_stamp(found)}",
         folded,
     )
@@ -84,17 +82,13 @@ def resources(
     names = labels or [", ".join([one.name, *_constants(one)]) for one in found]
     heads = ["kernel", "warps", "registers a thread"]
     heads += ["bytes spilled a thread", "shared bytes a program"]
-    head = "".join(f'<th scope="col">{name}</th>' for name in heads)
-    rows = "".join(
-        f'<tr><th scope="row">{escape(name)}</th><td>{one.num_warps}</td>'
+    rows = [
+        f'<th scope="row">{escape(name)}</th><td>{one.num_warps}</td>'
         f"<td>{one.registers}</td><td>{one.spilled_bytes:,}</td>"
-        f"<td>{one.shared_bytes:,}</td></tr>"
+        f"<td>{one.shared_bytes:,}</td>"
         for name, one in zip(names, found, strict=True)
-    )
-    table = (
-        '<div class="scrolls" tabindex="0"><table class="resources">'
-        f"<thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>"
-    )
+    ]
+    table = markup.table(heads, rows, "resources")
     return _figure("kernel-resources", table, _stamp(found), folded)
 
 
@@ -124,7 +118,7 @@ def thread_layout(
     layouts = [layout_at(one, text) for one, text in shown]
     fold = thread_picture.fold_width(layouts)
     pictures = [thread_picture.picture(layout, fold) for layout in layouts]
-    tabs = _tabs(list(zip(names, pictures, strict=True)))
+    tabs = markup.tabs(list(zip(names, pictures, strict=True)))
     return _figure("thread-layout", tabs, _stamp(found), folded)
 
 
@@ -163,22 +157,6 @@ def _pane(classes: str, label: str, rows: str) -> str:
     )
 
 
-def _tabs(panes: list[tuple[str, str]]) -> str:
-    """The theme's own tabs, which work without JavaScript."""
-    group = f"compiled-{next(_tab_sets)}"
-    inputs = labels = blocks = ""
-    for number, (name, html) in enumerate(panes):
-        state = "" if number else " checked"
-        inputs += f'<input type="radio" name="{group}" id="{group}-{number}"{state}>'
-        labels += f'<label for="{group}-{number}">{escape(name)}</label>'
-        blocks += f'<div class="tabbed-block">{html}</div>'
-    return (
-        f'<div class="tabbed-set tabbed-alternate" data-tabs="{group}">{inputs}'
-        f'<div class="tabbed-labels">{labels}</div>'
-        f'<div class="tabbed-content">{blocks}</div></div>'
-    )
-
-
 def _constants(kernel: Compiled) -> list[str]:
     return [f"{name}={value}" for name, value in kernel.constants.items()]
 
@@ -196,12 +174,6 @@ def _stamp(kernels: list[Compiled]) -> str:
 
 
 def _figure(kind: str, html: str, stamp: str, folded: str | None) -> Block:
-    # Search resumes at the first closing tag of the excluded kind, so none is nested.
-    figure = (
-        f'<section class="{kind}" data-search-exclude>{html}'
-        f'<p class="stamp">{escape(stamp)}</p></section>'
-    )
-    if folded:
-        summary = f"<summary>{escape(folded)}</summary>"
-        return Block(f'<details class="measurements">{summary}{figure}</details>')
-    return Block(figure)
+    html += f'<p class="stamp">{escape(stamp)}</p>'
+    figure = f'<section class="{kind}">{html}</section>'
+    return Block(markup.folded(escape(folded), figure) if folded else figure)

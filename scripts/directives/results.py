@@ -3,6 +3,7 @@
 from dataclasses import replace
 from html import escape
 
+from scripts import markup
 from scripts.directives import Block, Page, directive
 from scripts.directives.numbers import cases, run
 from snippets.bench import figures, records, store
@@ -25,28 +26,19 @@ def _row(page: Page, name: str, work: str, case: str) -> list[str]:
 
 @directive
 def scoreboard(page: Page, entries: list[tuple[str, str, str]]) -> Block:
-    """A table a card. An entry is an operation, its work in words, and a case."""
-    html = ""
+    """A tab a card. An entry is an operation, its work in words, and a case."""
+    panes = []
     for card in page.cards:
         rows = []
         for entry in entries:
             try:
-                rows.append(_row(replace(page, card=card), *entry))
+                rows.append(markup.cells(_row(replace(page, card=card), *entry)))
             except LookupError:
                 if card.is_reference:
                     raise
         if rows:
-            head = "".join(f'<th scope="col">{name}</th>' for name in HEADS)
-            body = "".join(
-                f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>"
-                for row in rows
-            )
-            html += (
-                '<div class="scrolls" tabindex="0"><table class="figures scoreboard">'
-                f"<caption>{escape(card.name)}</caption><thead><tr>{head}</tr></thead>"
-                f"<tbody>{body}</tbody></table></div>"
-            )
-    return Block(html)
+            panes.append((card.name, markup.table(HEADS, rows, "figures scoreboard")))
+    return Block(markup.tabs(panes))
 
 
 @directive

@@ -2,7 +2,7 @@
 
 from html import escape
 
-from scripts import standalone
+from scripts import markup, standalone
 from scripts.directives import Block, Page, directive
 from scripts.highlight import highlight
 from snippets.paths import PACKAGE
@@ -15,11 +15,10 @@ def whole_file(page: Page, name: str) -> Block:
     source = standalone.whole_file(path)
     page.downloads[f"downloads/{name}"] = source
     file = escape(path.name)
-    return Block(
-        '<details class="whole-file" data-search-exclude>'
-        f"<summary>The whole file: <code>{file}</code></summary>"
+    how = (
         f'<p>Copy or <a href="{page.link(f"downloads/{name}")}" download>download</a> '
         f"it, then run <code>python {file}</code>, or with no GPU "
         f"<code>TRITON_INTERPRET=1 python {file}</code>.</p>"
-        f"{highlight(source)}</details>"
     )
+    title = f"The whole file: <code>{file}</code>"
+    return Block(markup.folded(title, how + highlight(source), "whole-file"))
