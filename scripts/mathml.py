@@ -19,6 +19,7 @@ def _formula(latex: str, display: bool) -> str:
     if r"\begin{align" in latex:
         raise ValueError("latex2mathml garbles aligned formulas: write one a line")
     mathml = convert(latex, display="block" if display else "inline")
+    mathml = mathml.replace(r"\_", "_")  # latex2mathml leaves it escaped inside \text
     if unknown := re.search(r">(\\\w+)<", mathml):
         raise ValueError(f"latex2mathml does not know {unknown[1]} in {latex.strip()}")
     return f'<div class="formula" tabindex="0">{mathml}</div>' if display else mathml
