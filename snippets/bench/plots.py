@@ -198,6 +198,8 @@ def _lines(
         axes.xaxis.set_major_formatter(
             ticker.FuncFormatter(lambda v, _: short_count(v))
         )
+    else:
+        axes.locator_params("x", integer=True)
     if chart.log_y:
         axes.set_yscale("log")
     else:
@@ -238,11 +240,11 @@ def _bars(
         for name, points in series.items():
             for value in (value for at, value in points if at is case):
                 shown = chart.rename.get(name, name)
-                if narrow:
+                if not narrow:
+                    ticks[row] = shown
+                elif shown:
                     axes.text(0.01, row, shown, transform=left_edge, **text)
                     row += 0.7
-                else:
-                    ticks[row] = shown
                 axes.barh(
                     row, value / unit, 0.55 if narrow else 0.72, color=colours[name]
                 )

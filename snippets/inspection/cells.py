@@ -14,6 +14,7 @@ SIDES = ((48, 32), (100, 26), (320, 20), (1_200, 13), (5_000, 8))
 SMALLEST_SIDE = 5
 LEGIBLE_SIDE = 18
 CHUNK = 8  # a long row wraps after a multiple of this many cells
+MOST_TICKS = 20  # on a phone, the numbers of more columns would run together
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def _matrix(panel: Matrix, cells: list[tuple[str, str]], side: int) -> tuple[str
     shape, width = panel.view.shape, max(panel.columns, 1)
     wraps = width > (max(32, 640 // side) if len(shape) > 1 else 16)
     every = 1 if side >= LEGIBLE_SIDE else CHUNK
-    across = 1 if every == 1 and width <= 32 else CHUNK
+    across = 1 if every == 1 and width <= MOST_TICKS else CHUNK
     rows = []
     for start in range(0, len(cells), width):
         row = []

@@ -268,9 +268,10 @@ class _Scene:
             grid = f"grid {launch.program_name(launch.grid)}"
         blocks = [f"{k} = {v}" for k, v in launch.constants.items() if k.isupper()]
         number = f"{scenes.index(self) + 1}. " if len(scenes) > 1 else ""
+        facts = " · ".join(f"<span>{escape(fact)}</span>" for fact in (grid, *blocks))
         return (
             f'<p class="title">{number}<b>{escape(launch.kernel)}</b> '
-            f"<span>{escape(' · '.join([grid, *blocks]))}</span></p>"
+            f"<span>{facts}</span></p>"
         )
 
     def _origin(self, view: View, scenes: list["_Scene"]) -> str:
