@@ -56,7 +56,7 @@ def _entry(node: Definition) -> str:
     signature = highlight("\n".join(lines).replace("torch.Tensor", "Tensor"))
     return (
         f"### `{node.name}` {{ #{node.name} }}\n\n"
-        f"<div>{signature}{plain_text.paragraphs(docstring)}</div>"
+        f'<div class="signature">{signature}{plain_text.paragraphs(docstring)}</div>'
     )
 
 
