@@ -13,8 +13,8 @@ from snippets.inspection.compiler import Compiled
 PRELUDE = 'import torch\ntorch.set_default_device("meta")\n'
 
 
-def launches(code: str, targets: Sequence[str], kernel: str | None) -> list[Compiled]:
-    """The distinct launches of `kernel`, or of every kernel, that `code` makes."""
+def launches(code: str, targets: Sequence[str]) -> list[Compiled]:
+    """The distinct launches that `code` makes."""
     code = PRELUDE + textwrap.dedent(code)
 
     def compile_now() -> str:
@@ -24,6 +24,4 @@ def launches(code: str, targets: Sequence[str], kernel: str | None) -> list[Comp
     found = [Compiled(**k) for k in json.loads(cache.cached(key, compile_now))]
     if not found:
         raise LookupError("the code launches no kernel")
-    if kernel and kernel not in (names := sorted({k.name for k in found})):
-        raise LookupError(f"the code launches no {kernel}, only {names}")
-    return [k for k in found if kernel in (None, k.name)]
+    return found

@@ -4,7 +4,7 @@ from scripts.directives import Block, Page, directive
 
 FORM = """\
 <form class="strides-calculator" aria-label="Strides calculator" autocomplete="off"
- data-search-exclude hidden>
+ hidden>
 <div class="actions">
 <div class="action"><button name="start">Start</button>
 <label>with shape <input name="shape" value="3, 4"></label></div>

@@ -32,7 +32,7 @@ def compiled_words(
     """Each distinct match of `pattern` in one stage, counted if any repeats."""
     if not has_triton():
         return needs_triton(page, "This listing")
-    (kernel,) = compiling.launches(code, [target], None)
+    (kernel,) = compiling.launches(code, [target])
     found = Counter(re.findall(pattern, kernel.listings[stage], re.MULTILINE))
     if not found:
         raise LookupError(f"nothing in the {stage} for {target} matches {pattern!r}")
@@ -48,7 +48,7 @@ def tiles_by_card(page: Page, code: str) -> Block:
         return needs_triton(page, "This table")
     heads = ["card", "kernel", "tile", "shared KiB", "limit"]
     rows = []
-    for one in compiling.launches(code, list(CARDS), None):
+    for one in compiling.launches(code, list(CARDS)):
         tile = " × ".join(one.constants[f"BLOCK_{side}"] for side in "MNK")
         sizes = (one.shared_bytes, TARGETS[one.target].shared_limit)
         card = f"{CARDS[one.target]} ({one.target})"

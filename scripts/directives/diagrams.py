@@ -22,7 +22,7 @@ def diagram(page: Page, name: str) -> Block:
         raise ValueError(f"{name}.svg needs a viewBox and an aria-label")
     width = float(attributes["viewBox"].split()[2])
     style = f"max-width:{1.2 * width:.0f}px"
-    start = f'<svg class="diagram" role="img" style="{style}" data-search-exclude'
+    start = f'<svg class="diagram" role="img" style="{style}"'
     return Block(
         source.replace("<svg", start, 1).replace("</svg>", f"{ARROWHEAD}</svg>")
     )

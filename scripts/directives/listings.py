@@ -1,8 +1,8 @@
 """What the compiler made of a kernel, found while the site is built, with no GPU.
 
 Each directive takes Python `code` that launches kernels. `torch` is imported for it,
-and its tensors are `meta` tensors, so real sizes cost nothing. `kernel` picks one
-kernel by name. `folded` is a title, and puts the figure in a closed block under it.
+and its tensors are `meta` tensors, so real sizes cost nothing. `folded` is a title,
+and puts the figure in a closed block under it.
 """
 
 import itertools
@@ -35,7 +35,6 @@ OPERATION = re.compile(r"^(\s+(?:%[^=]* = |@\S+ )?)([a-z][\w.:]+)")
 def listing(
     page: Page,
     code: str,
-    kernel: str | None = None,
     stages: Sequence[str] = STAGES,
     lit: str | None = None,
     folded: str | None = None,
@@ -46,7 +45,7 @@ def listing(
     if not has_triton():
         return needs_triton(page, "This listing")
     target_of = {stage: AMD if stage == "amdgcn" else NVIDIA for stage in stages}
-    found = compiling.launches(code, list(dict.fromkeys(target_of.values())), kernel)
+    found = compiling.launches(code, list(dict.fromkeys(target_of.values())))
     by_target = {one.target: one for one in found}
     if len(found) > len(by_target):
         names = sorted({one.name for one in found})
@@ -68,7 +67,6 @@ def listing(
 def resources(
     page: Page,
     code: str,
-    kernel: str | None = None,
     labels: Sequence[str] | None = None,
     target: str = NVIDIA,
     folded: str | None = None,
@@ -76,7 +74,7 @@ def resources(
     """Registers, spills and shared memory: a row a launch, named by `labels`."""
     if not has_triton():
         return needs_triton(page, "This table")
-    found = compiling.launches(code, [target], kernel)
+    found = compiling.launches(code, [target])
     if labels is not None and len(labels) != len(found):
         raise ValueError(f"{len(labels)} labels for {len(found)} distinct launches")
     names = labels or [", ".join([one.name, *_constants(one)]) for one in found]
@@ -96,7 +94,6 @@ def resources(
 def thread_layout(
     page: Page,
     code: str,
-    kernel: str | None = None,
     at: Sequence[str] = ("tl.load",),
     labels: Sequence[str] | None = None,
     folded: str | None = None,
@@ -107,7 +104,7 @@ def thread_layout(
     """
     if not has_triton():
         return needs_triton(page, "This picture")
-    found = compiling.launches(code, [NVIDIA], kernel)
+    found = compiling.launches(code, [NVIDIA])
     shown = list(itertools.product(found, [at] if isinstance(at, str) else at))
     if labels is not None and len(labels) != len(shown):
         raise ValueError(f"{len(labels)} labels for {len(shown)} pictures")

@@ -51,14 +51,13 @@ class Chart:
 
     y: str = "bandwidth"
     # "line" or "bar"; by default a line if there are many cases along a numeric axis.
+    # A line's horizontal axis is the cases' first parameter.
     kind: str | None = None
     contenders: Sequence[str] | None = None
     cases: Sequence[str] | None = None
     rename: Mapping[str, str] = field(default_factory=dict)
     xlabel: str | None = None
     ylabel: str | None = None
-    # The parameter on the horizontal axis; by default the first.
-    x: str | None = None
     log_x: bool = True
     log_y: bool = False
     ceiling: bool = True
@@ -127,7 +126,7 @@ def draw(record: Record, experiment: str, chart: Chart, narrow: bool = False) ->
     series = select(record, experiment, chart)
     drawn = {case.label for points in series.values() for case, _ in points}
     cases = [c for c in record.experiments()[experiment] if c.label in drawn]
-    x = chart.x or next(iter(cases[0].params), "")
+    x = next(iter(cases[0].params), "")
     numeric = all(isinstance(case.params.get(x), int | float) for case in cases)
     ceilings = {
         "bandwidth": ("copy", record.ceilings.copy_bytes),
