@@ -13,6 +13,7 @@ import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from html import escape
+from pathlib import Path
 from typing import Any, TypeVar
 
 from snippets.bench.records import Record
@@ -57,7 +58,7 @@ class Block:
     """HTML that stands as a paragraph of its own.
 
     Lines that follow the directive with no blank line become its caption, and `after`
-    goes under that.
+    goes under that. The site's search passes over `html` and `after`.
     """
 
     html: str
@@ -77,6 +78,12 @@ def bound_to(page: Page) -> dict[str, Any]:
     for module in pkgutil.iter_modules(__path__):
         importlib.import_module(f"{__name__}.{module.name}")
     return {name: functools.partial(f, page) for name, f in _REGISTRY.items()}
+
+
+def title_of(path: Path) -> str:
+    """A Markdown page's title, or else its name: the build reports a dead link."""
+    lines = path.read_text("utf-8").splitlines() if path.is_file() else []
+    return next((line[2:] for line in lines if line.startswith("# ")), path.stem)
 
 
 def has_triton() -> bool:

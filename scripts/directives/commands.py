@@ -41,7 +41,8 @@ def _usage(parser: argparse.ArgumentParser) -> str:
     # argparse wraps to the terminal, and from Python 3.14 it colours too.
     words = re.sub(r"\x1b\[[\d;]*m", "", parser.format_usage()).split()
     usage = " ".join(word for word in words if word not in ("usage:", "[-h]"))
-    return f'<div class="highlight signature"><pre><code>{escape(usage)}</code></pre></div>'
+    code = f"<pre><code>{escape(usage)}</code></pre>"
+    return f'<div class="highlight signature">{code}</div>'
 
 
 def _arguments(parser: argparse.ArgumentParser) -> str:

@@ -2,11 +2,12 @@
 
 import posixpath
 import textwrap
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
-from scripts import directives, includes
-from scripts.directives import Block, Page, directive
+from scripts import includes
+from scripts.directives import Block, Page, directive, title_of
+from scripts.directives.traces import trace
 from snippets.exercises import catalog
 from snippets.exercises.catalog import Exercise
 from snippets.paths import SITE
@@ -36,8 +37,7 @@ def exercises(page: Page) -> str:
 @directive
 def exercise_picture(page: Page, **options: Any) -> Block:
     """The accesses that the solution makes on the starter's own demonstration."""
-    code = picture_code(_of(page))
-    return directives.bound_to(page)["trace"](code, source=False, **options)
+    return trace(page, picture_code(_of(page)), source=False, **options)
 
 
 def picture_code(exercise: Exercise) -> str:
@@ -91,10 +91,7 @@ def _item(page: Page, exercise: Exercise) -> str:
 
 
 def _link(page: Page, folder: str, name: str) -> str:
-    """A Markdown link to a page, under its title. The build reports a dead one."""
-    path, title = Path(SITE, "docs", folder, f"{name}.md"), name
-    if path.is_file():
-        lines = path.read_text("utf-8").splitlines()
-        title = next((line[2:] for line in lines if line.startswith("# ")), name)
+    """A Markdown link to a page, under its title."""
+    title = title_of(SITE / "docs" / folder / f"{name}.md")
     here = posixpath.dirname(page.path) or "."
     return f"[{title}]({posixpath.relpath(f'{folder}/{name}.md', here)})"

@@ -11,6 +11,8 @@ from snippets.bench import units
 from snippets.bench.figures import Run, speedup
 from snippets.bench.records import CaseResults, Stamp
 
+PEERS = ("PyTorch", "torch.compile", "Liger", "cuBLAS", "cuBLASLt", "flash", "cuDNN")
+
 
 class FalseClaimError(Exception):
     """The reference card's record contradicts a sentence."""
@@ -36,17 +38,23 @@ def cases(page: Page, experiment: str) -> list[CaseResults]:
     return experiments[name]
 
 
-@directive
-def run(page: Page, case: str, contender: str) -> Run:
-    """One contender on "suite/experiment/label"."""
+def contenders(page: Page, case: str) -> dict[str, Run]:
+    """Those that were timed on "suite/experiment/label", by name."""
     experiment, _, label = case.rpartition("/")
     by_label = {found.label: found for found in cases(page, experiment)}
     if label not in by_label:
         raise LookupError(f"{experiment} has no case {label!r}, only {list(by_label)}")
-    results = by_label[label].results
-    if contender not in results:
-        raise LookupError(f"{case} did not time {contender!r}, only {list(results)}")
-    return Run(contender, results[contender], page.record(case.split("/")[0]).ceilings)
+    ceilings = page.record(case.split("/")[0]).ceilings
+    return {name: Run(name, r, ceilings) for name, r in by_label[label].results.items()}
+
+
+@directive
+def run(page: Page, case: str, contender: str) -> Run:
+    """One contender on "suite/experiment/label"."""
+    timed = contenders(page, case)
+    if contender not in timed:
+        raise LookupError(f"{case} did not time {contender!r}, only {list(timed)}")
+    return timed[contender]
 
 
 @directive
@@ -58,15 +66,11 @@ def runs(page: Page, experiment: str, contender: str) -> list[Run]:
 
 @directive
 def best_peer(page: Page, case: str) -> Run:
-    """The fastest of PyTorch, torch.compile and Liger on a case."""
-    experiment, _, label = case.rpartition("/")
-    timed = [
-        name for c in cases(page, experiment) if c.label == label for name in c.results
-    ]
-    peers = [name for name in ("PyTorch", "torch.compile", "Liger") if name in timed]
-    return min(
-        (run(page, case, name) for name in peers or ["PyTorch"]), key=lambda r: r.time
-    )
+    """The fastest of the PEERS on a case."""
+    timed = contenders(page, case)
+    if not (peers := [timed[name] for name in PEERS if name in timed]):
+        raise LookupError(f"no peer was timed on {case}")
+    return min(peers, key=lambda peer: peer.time)
 
 
 @directive

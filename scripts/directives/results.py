@@ -5,21 +5,15 @@ from html import escape
 
 from scripts import markup
 from scripts.directives import Block, Page, directive
-from scripts.directives.numbers import cases, run
+from scripts.directives.numbers import best_peer, contenders, run
 from snippets.bench import figures, records, store
 
-PEERS = ("PyTorch", "torch.compile", "Liger", "cuBLAS", "cuBLASLt", "flash", "cuDNN")
 HEADS = ("operation", "on", "time", "of the limit", "best peer", "speed over it")
 
 
 def _row(page: Page, name: str, work: str, case: str) -> list[str]:
-    experiment, _, label = case.rpartition("/")
-    timed = {c.label: c.results for c in cases(page, experiment)}[label]
-    ours = run(page, case, "ops" if "ops" in timed else f"ops.{name}")
-    rivals = [run(page, case, peer) for peer in PEERS if peer in timed]
-    if not rivals:
-        raise LookupError(f"no peer was timed on {case}")
-    peer = min(rivals, key=lambda rival: rival.time)
+    ours = run(page, case, "ops" if "ops" in contenders(page, case) else f"ops.{name}")
+    peer = best_peer(page, case)
     lead = "tie" if figures.tie(ours, peer) else str(figures.speedup(ours, peer))
     return [name, work, str(ours.time), f"{ours.share} ({ours.limit})", peer.name, lead]
 

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from markdown.extensions.toc import slugify
 
-from scripts.directives import Page, directive
+from scripts.directives import Page, directive, title_of
 from scripts.glossary import SOURCE, Term, terms
 from snippets.paths import SITE
 
@@ -22,9 +22,8 @@ def glossary(page: Page) -> str:
 
 
 def _entry(page: Page, term: Term) -> str:
-    lesson = (DOCS / term.taught.partition("#")[0]).read_text("utf-8")
-    titles = (line[2:] for line in lesson.splitlines() if line.startswith("# "))
+    title = title_of(DOCS / term.taught.partition("#")[0])
     return (
         f"{term.name} {{ #{slugify(term.name, '-')} }}\n"
-        f":   {term.means} [{next(titles)}]({page.link(term.taught)})"
+        f":   {term.means} [{title}]({page.link(term.taught)})"
     )
