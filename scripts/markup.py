@@ -12,11 +12,15 @@ def cells(texts: Iterable[str]) -> str:
     return "".join(f"<td>{escape(text)}</td>" for text in texts)
 
 
-def table(heads: Iterable[str], rows: Iterable[str], classes: str = "") -> str:
+def table(
+    heads: Iterable[str], rows: Iterable[str], classes: str = "", caption: str = ""
+) -> str:
     """`heads` are plain text. With no `classes`, the theme styles and scrolls it."""
     head = "".join(f'<th scope="col">{escape(name)}</th>' for name in heads)
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     inside = f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody>"
+    if caption:
+        inside = f"<caption>{caption}</caption>{inside}"
     if not classes:
         return f"<table>{inside}</table>"
     styled = f'<table class="{classes}">{inside}</table>'

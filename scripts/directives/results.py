@@ -20,8 +20,8 @@ def _row(page: Page, name: str, work: str, case: str) -> list[str]:
 
 @directive
 def scoreboard(page: Page, entries: list[tuple[str, str, str]]) -> Block:
-    """A tab a card. An entry is an operation, its work in words, and a case."""
-    panes = []
+    """A table a card. An entry is an operation, its work in words, and a case."""
+    html = ""
     for card in page.cards:
         rows = []
         for entry in entries:
@@ -31,8 +31,8 @@ def scoreboard(page: Page, entries: list[tuple[str, str, str]]) -> Block:
                 if card.is_reference:
                     raise
         if rows:
-            panes.append((card.name, markup.table(HEADS, rows, "figures scoreboard")))
-    return Block(markup.tabs(panes))
+            html += markup.table(HEADS, rows, "figures scoreboard", escape(card.name))
+    return Block(html)
 
 
 @directive
