@@ -1,8 +1,8 @@
 """What the compiler made of a kernel, found while the site is built, with no GPU.
 
 Each directive takes Python `code` that launches kernels. `torch` is imported for it,
-and its tensors are `meta` tensors, so real sizes cost nothing. `kernel` picks one
-kernel by name. `folded` is a title, and puts the figure in a closed block under it.
+and its tensors are `meta` tensors, so real sizes cost nothing. `folded` is a title,
+and puts the figure in a closed block under it.
 """
 
 import itertools
@@ -14,7 +14,7 @@ import pygments
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
-from scripts import cache, compiling, thread_picture
+from scripts import cache, compiling, markup, thread_picture
 from scripts.directives import Block, Page, directive, has_triton, needs_triton
 from snippets.inspection.compiler import Compiled
 from snippets.inspection.layouts import layout_at
@@ -30,14 +30,11 @@ NVIDIA, AMD = "sm_90", "gfx942"
 MOST_LINES = 600
 OPERATION = re.compile(r"^(\s+(?:%[^=]* = |@\S+ )?)([a-z][\w.:]+)")
 
-_tab_sets = itertools.count()
-
 
 @directive
 def listing(
     page: Page,
     code: str,
-    kernel: str | None = None,
     stages: Sequence[str] = STAGES,
     lit: str | None = None,
     folded: str | None = None,
@@ -48,7 +45,7 @@ def listing(
     if not has_triton():
         return needs_triton(page, "This listing")
     target_of = {stage: AMD if stage == "amdgcn" else NVIDIA for stage in stages}
-    found = compiling.launches(code, list(dict.fromkeys(target_of.values())), kernel)
+    found = compiling.launches(code, list(dict.fromkeys(target_of.values())))
     by_target = {one.target: one for one in found}
     if len(found) > len(by_target):
         names = sorted({one.name for one in found})
@@ -60,7 +57,7 @@ def listing(
     }
     return _figure(
         "listing",
-        _python(found[0], origin) + _tabs(list(panes.items())),
+        _python(found[0], origin) + markup.tabs(list(panes.items())),
         f"{_settings(found[0])}. {_stamp(found)}",
         folded,
     )
@@ -70,7 +67,6 @@ def listing(
 def resources(
     page: Page,
     code: str,
-    kernel: str | None = None,
     labels: Sequence[str] | None = None,
     target: str = NVIDIA,
     folded: str | None = None,
@@ -78,23 +74,19 @@ def resources(
     """Registers, spills and shared memory: a row a launch, named by `labels`."""
     if not has_triton():
         return needs_triton(page, "This table")
-    found = compiling.launches(code, [target], kernel)
+    found = compiling.launches(code, [target])
     if labels is not None and len(labels) != len(found):
         raise ValueError(f"{len(labels)} labels for {len(found)} distinct launches")
     names = labels or [", ".join([one.name, *_constants(one)]) for one in found]
     heads = ["kernel", "warps", "registers a thread"]
     heads += ["bytes spilled a thread", "shared bytes a program"]
-    head = "".join(f'<th scope="col">{name}</th>' for name in heads)
-    rows = "".join(
-        f'<tr><th scope="row">{escape(name)}</th><td>{one.num_warps}</td>'
+    rows = [
+        f'<th scope="row">{escape(name)}</th><td>{one.num_warps}</td>'
         f"<td>{one.registers}</td><td>{one.spilled_bytes:,}</td>"
-        f"<td>{one.shared_bytes:,}</td></tr>"
+        f"<td>{one.shared_bytes:,}</td>"
         for name, one in zip(names, found, strict=True)
-    )
-    table = (
-        '<div class="scrolls" tabindex="0"><table class="resources">'
-        f"<thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>"
-    )
+    ]
+    table = markup.table(heads, rows, "resources")
     return _figure("kernel-resources", table, _stamp(found), folded)
 
 
@@ -102,7 +94,6 @@ def resources(
 def thread_layout(
     page: Page,
     code: str,
-    kernel: str | None = None,
     at: Sequence[str] = ("tl.load",),
     labels: Sequence[str] | None = None,
     folded: str | None = None,
@@ -113,7 +104,7 @@ def thread_layout(
     """
     if not has_triton():
         return needs_triton(page, "This picture")
-    found = compiling.launches(code, [NVIDIA], kernel)
+    found = compiling.launches(code, [NVIDIA])
     shown = list(itertools.product(found, [at] if isinstance(at, str) else at))
     if labels is not None and len(labels) != len(shown):
         raise ValueError(f"{len(labels)} labels for {len(shown)} pictures")
@@ -124,7 +115,7 @@ def thread_layout(
     layouts = [layout_at(one, text) for one, text in shown]
     fold = thread_picture.fold_width(layouts)
     pictures = [thread_picture.picture(layout, fold) for layout in layouts]
-    tabs = _tabs(list(zip(names, pictures, strict=True)))
+    tabs = markup.tabs(list(zip(names, pictures, strict=True)))
     return _figure("thread-layout", tabs, _stamp(found), folded)
 
 
@@ -163,22 +154,6 @@ def _pane(classes: str, label: str, rows: str) -> str:
     )
 
 
-def _tabs(panes: list[tuple[str, str]]) -> str:
-    """The theme's own tabs, which work without JavaScript."""
-    group = f"compiled-{next(_tab_sets)}"
-    inputs = labels = blocks = ""
-    for number, (name, html) in enumerate(panes):
-        state = "" if number else " checked"
-        inputs += f'<input type="radio" name="{group}" id="{group}-{number}"{state}>'
-        labels += f'<label for="{group}-{number}">{escape(name)}</label>'
-        blocks += f'<div class="tabbed-block">{html}</div>'
-    return (
-        f'<div class="tabbed-set tabbed-alternate" data-tabs="{group}">{inputs}'
-        f'<div class="tabbed-labels">{labels}</div>'
-        f'<div class="tabbed-content">{blocks}</div></div>'
-    )
-
-
 def _constants(kernel: Compiled) -> list[str]:
     return [f"{name}={value}" for name, value in kernel.constants.items()]
 
@@ -196,12 +171,6 @@ def _stamp(kernels: list[Compiled]) -> str:
 
 
 def _figure(kind: str, html: str, stamp: str, folded: str | None) -> Block:
-    # Search resumes at the first closing tag of the excluded kind, so none is nested.
-    figure = (
-        f'<section class="{kind}" data-search-exclude>{html}'
-        f'<p class="stamp">{escape(stamp)}</p></section>'
-    )
-    if folded:
-        summary = f"<summary>{escape(folded)}</summary>"
-        return Block(f'<details class="measurements">{summary}{figure}</details>')
-    return Block(figure)
+    html += f'<p class="stamp">{escape(stamp)}</p>'
+    figure = f'<section class="{kind}">{html}</section>'
+    return Block(markup.folded(escape(folded), figure) if folded else figure)
