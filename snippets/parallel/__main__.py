@@ -68,7 +68,7 @@ def main(argv: list[str]) -> int:
                     print(f"rank {rank} holds {line}")
                 print("Outputs and input gradients match PyTorch on every rank.")
     except (UserError, ValueError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        sys.stderr.write(f"error: {error}\n")  # one write, or the ranks' lines mingle
         return 1
     return 0
 

@@ -1,4 +1,4 @@
-"""Do the whole of an Adam step for the weights in one trip to memory."""
+"""Do the whole of an AdamW step for the weights in one kernel."""
 
 from collections.abc import Iterator
 
