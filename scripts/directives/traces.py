@@ -2,6 +2,7 @@
 
 import base64
 import pickle
+import sys
 import tempfile
 import textwrap
 from pathlib import Path
@@ -9,11 +10,13 @@ from typing import Any
 
 from scripts import cache
 from scripts.directives import Block, Page, directive, has_triton, needs_triton
+from snippets.inspection import forks
 from snippets.inspection.figure import MAX_CELLS, Options, figure
-from snippets.inspection.script import trace_script
+from snippets.inspection.script import interpreter_environment
 from snippets.inspection.traces import MAX_ACCESSES, MAX_LANES, Trace
 from snippets.paths import PACKAGE
 
+TRACER = "snippets.inspection.script"
 # What a recording depends on. Its drawing is kept only while the site is served.
 RECORDER = ("bounds", "findings", "outputs", "stand_in", "tracer", "traces", "views")
 
@@ -46,9 +49,15 @@ def _record(code: str) -> str:
 
     def run() -> str:
         with tempfile.TemporaryDirectory() as folder:
-            script = Path(folder, "figure.py")
+            script, answer = Path(folder, "figure.py"), Path(folder, "trace.pickle")
             script.write_text(code, encoding="utf-8")
-            recorded = trace_script(script)
+            status, errors = forks.run_module(
+                TRACER, answer, script, environment=interpreter_environment()
+            )
+            sys.stderr.write(errors)
+            if not answer.exists():
+                raise ValueError(f"the tracer ended with status {status}")
+            recorded: Trace = pickle.loads(answer.read_bytes())
         if recorded.failure or not recorded.launches:
             raise ValueError(recorded.failure or "the code launches no kernel")
         return base64.b64encode(pickle.dumps(recorded)).decode()

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from snippets.errors import UserError
+from snippets.inspection import forks
 from snippets.paths import python_environment
 
 
@@ -79,14 +80,12 @@ def compile_launches(code: str, targets: Sequence[str] = ("sm_90",)) -> list[Com
     with tempfile.TemporaryDirectory() as folder:
         script, answer = Path(folder, "launches.py"), Path(folder, "compiled.json")
         script.write_text(code, encoding="utf-8")
-        child = subprocess.run(
-            [sys.executable, "-m", __name__, script, answer, *targets],
-            env=python_environment(TRITON_INTERPRET="0"),
-            capture_output=True,
-            text=True,
+        environment = python_environment(TRITON_INTERPRET="0")
+        status, errors = forks.run_module(
+            __name__, script, answer, *targets, environment=environment
         )
-        if child.returncode:
-            raise CompileError(child.stderr.strip())
+        if status:
+            raise CompileError(errors.strip())
         return [Compiled(**found) for found in json.loads(answer.read_text("utf-8"))]
 
 
