@@ -5,6 +5,7 @@ import os
 import pytest
 
 from scripts import chromium
+from tests.browser.watching import no_errors
 
 
 @pytest.fixture(scope="package")
@@ -18,12 +19,10 @@ def browser():
 @pytest.fixture
 def page(browser):
     """A fresh tab. A script error or a console error fails the test."""
-    tab, errors = browser.new_page(), []
-    tab.on("pageerror", lambda error: errors.append(str(error)))
-    tab.on("console", lambda m: errors.append(m.text) if m.type == "error" else None)
-    yield tab
-    tab.close()
-    assert not errors
+    tab = browser.new_page()
+    with no_errors(tab):
+        yield tab
+        tab.close()
 
 
 @pytest.fixture(scope="package")

@@ -4,14 +4,16 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.browser.watching import kept_local, no_errors
 from tests.support import ROOT
 
 DOCS = ROOT / "docs"
 SOURCES = [*DOCS.rglob("*.md"), *DOCS.glob("notebooks/*.py")]
 PAGES = sorted(str(path.relative_to(DOCS).with_suffix(".html")) for path in SOURCES)
 UNFOLD = "document.querySelectorAll('article details').forEach(d => d.open = true)"
-# axe's time grows with the elements, and most are tokens of code. Keep one of each
-# style in each kind of place, and all the text, so that nothing changes size.
+# axe's time grows with the elements. Of tokens of code, keep one of each style in each
+# kind of place, and all the text. Of a table's rows, keep one of each markup. To axe a
+# chart is one labelled picture, whatever is in it. Nothing changes size.
 THIN_OUT = """() => {
   const seen = new Set();
   const path = e => e ? `${path(e.parentElement)}>${e.tagName}.${e.className}` : '';
@@ -19,38 +21,68 @@ THIN_OUT = """() => {
   const leaves = 'article pre span[class], article .lines > span > *';
   for (const e of [...document.querySelectorAll(leaves)].filter(repeats))
     if (!e.children.length) e.replaceWith(e.textContent);
+  const tables = [...document.querySelectorAll('article table')];
+  const sizes = tables.map(table => table.getBoundingClientRect());
+  tables.forEach((table, i) => {
+    table.style.minWidth = `${sizes[i].width}px`;
+    table.style.minHeight = `${sizes[i].height}px`;
+    const kinds = new Set();
+    for (const row of table.querySelectorAll('tbody tr')) {
+      const markup = row.outerHTML.replace(/>[^<>]*\\w[^<>]*</g, '>text<');
+      if (kinds.size === kinds.add(markup).size) row.remove();
+    }
+  });
+  for (const chart of document.querySelectorAll('svg.chart')) chart.replaceChildren();
   document.body.normalize();
 }"""
+VIOLATIONS = "async () => (await axe.run({resultTypes: ['violations']})).violations"
+# Each visit is a first one. The search's worker, which would index the whole site again
+# for every page, is left to the tests of the search.
+BEFORE_A_PAGE = """
+  localStorage.clear();
+  sessionStorage.clear();
+  window.Worker = class extends EventTarget { postMessage() {} };
+"""
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One tab for every page, since a new one is slow to start."""
+    tab = browser.new_page()
+    tab.add_init_script(f"if (location.protocol === 'http:') {{ {BEFORE_A_PAGE} }}")
+    yield tab
+    tab.close()
 
 
 @pytest.mark.parametrize("name", PAGES)
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 375)])
-def test_a_page_is_local_accessible_and_fits(page, site, name, scheme, width):
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    page.emulate_media(color_scheme=scheme)
-    page.set_viewport_size({"width": width, "height": 800})
-    page.goto(site + name)
-    page.evaluate(UNFOLD)
-    theme = page.get_attribute("body", "data-md-color-scheme")
-    assert theme == ("slate" if scheme == "dark" else "default")
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    page.evaluate(THIN_OUT)
-    serious = [
-        (found["id"], [node["html"][:150] for node in found["nodes"][:3]])
-        for found in Axe().run(page).response["violations"]
-        if found["impact"] in ("serious", "critical")
-    ]
-    assert not serious
-    assert not [url for url in requests if not url.startswith((site, "data:"))]
+def test_a_page_is_local_accessible_and_fits(tab, site, name, scheme, width):
+    tab.goto("about:blank")
+    tab.emulate_media(color_scheme=scheme)
+    tab.set_viewport_size({"width": width, "height": 800})
+    with no_errors(tab), kept_local(tab, site):
+        tab.goto(site + name)
+        tab.evaluate(UNFOLD)
+        theme = tab.get_attribute("body", "data-md-color-scheme")
+        assert theme == ("slate" if scheme == "dark" else "default")
+        assert tab.evaluate("document.documentElement.scrollWidth") <= width
+        tab.evaluate(THIN_OUT)
+        tab.evaluate(Axe().axe_script)
+        serious = [
+            (found["id"], [node["html"][:150] for node in found["nodes"][:3]])
+            for found in tab.evaluate(VIOLATIONS)
+            if found["impact"] in ("serious", "critical")
+        ]
+        assert not serious
 
 
 def test_search_finds_a_lesson(page, site):
-    page.goto(site + "index.html")
-    page.locator("[data-md-component=search-query]").press_sequentially("coalesced")
-    expect(
-        page.locator(".md-search-result a[href*='strides.html']").first
-    ).to_be_visible(timeout=30_000)
+    with kept_local(page, site):
+        page.goto(site + "index.html")
+        page.locator("[data-md-component=search-query]").press_sequentially("coalesced")
+        expect(
+            page.locator(".md-search-result a[href*='strides.html']").first
+        ).to_be_visible(timeout=30_000)
 
 
 def test_the_site_opens_straight_from_the_disk(browser, built_site):
