@@ -53,9 +53,12 @@ def never_compiled(folder, compiled):
     )
 
 
-def compile_everywhere(test_module):
+def targets_of(test_module):
+    return getattr(importlib.import_module(test_module), "TARGETS", USUAL_TARGETS)
+
+
+def compile_for(targets, test_module):
     code = f"from {test_module} import launches\nlaunches()"
-    targets = getattr(importlib.import_module(test_module), "TARGETS", USUAL_TARGETS)
     compiled = compile_launches(code, list(targets))
     assert {one.target for one in compiled} == set(targets)
     for one in compiled:
@@ -69,16 +72,24 @@ def compile_everywhere(test_module):
 
 @pytest.mark.parametrize("topic", TOPICS)
 def test_every_kernel_of_the_topic_compiles(topic):
-    compiled = compile_everywhere(f"tests.kernels.test_{topic}")
+    test_module = f"tests.kernels.test_{topic}"
+    compiled = compile_for(targets_of(test_module), test_module)
     missing = never_compiled(KERNELS / topic, compiled)
     if topic == "block_pointers" and not HAS_BLOCK_POINTERS:
         missing = [one for one in missing if one[0] not in ("old_form", "unchecked")]
     assert not missing, f"add these to launches() in tests/kernels/test_{topic}.py"
 
 
-@pytest.mark.parametrize("test_file", OPS_TESTS)
-def test_what_the_operation_picks_compiles(test_file):
-    compile_everywhere(f"tests.ops.{test_file}")
+@pytest.mark.parametrize(
+    ("test_file", "target"),
+    [
+        (file, target)
+        for file in OPS_TESTS
+        for target in targets_of(f"tests.ops.{file}")
+    ],
+)
+def test_what_the_operation_picks_compiles(test_file, target):
+    compile_for([target], f"tests.ops.{test_file}")
 
 
 def test_no_kernel_lives_outside_a_topic():
