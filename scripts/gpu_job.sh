@@ -23,7 +23,7 @@ from snippets.runtime import DEVICE
 sys.exit(0 if DEVICE == "cuda" else "gpu_job.sh needs a GPU, and TRITON_INTERPRET unset")'
 
 # Building the site and compiling for other cards need no GPU, and are tested without.
-OMP_NUM_THREADS=1 python -m pytest -q -n "$jobs" --dist loadgroup \
+OMP_NUM_THREADS=1 python -m pytest -q -n "$jobs" \
   --ignore tests/browser --ignore tests/scripts --ignore tests/test_installed.py \
   --ignore tests/kernels/test_compiles.py
 

@@ -1,13 +1,45 @@
-"""Markers for what a test needs of the machine."""
+"""The order of the tests, what they share, and markers for what they need."""
 
 import contextlib
+import fcntl
+import gc
 
 import pytest
 import torch
 
 from snippets import runtime
 from snippets.inspection import bounds_checked
+from tests import quick_interpreter
 from tests.support import ROOT, run_python
+
+# Long tests go first, so that the workers end together. The site is built at the very
+# start and read late, so that no worker waits for it. What is not listed comes last.
+ORDER = (
+    "tests/scripts/test_build.py::test_the_whole_site_builds_strictly",
+    "tests/kernels/test_compiles.py",
+    "tests/gpt2",
+    "tests/parallel",
+    "tests/pitfalls",
+    "tests/exercises",
+    "tests/ops",
+    "tests/test_installed.py",
+    "tests/scripts",
+    "tests/browser",
+)
+
+if runtime.INTERPRETED:
+    quick_interpreter.install()
+
+
+def pytest_collection_modifyitems(items):
+    def place(item):
+        return [*map(item.nodeid.startswith, ORDER), True].index(True)
+
+    items.sort(key=place)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what is imported by now stays, so no collection need visit it
 
 
 def pytest_runtest_setup(item):
@@ -46,9 +78,18 @@ def checked_bounds():
 
 
 @pytest.fixture(scope="session")
-def built_site(tmp_path_factory):
-    """The folder of a strict build of the whole site."""
-    folder = tmp_path_factory.mktemp("site")
-    build = run_python("-m", "mkdocs", "build", "--strict", "-d", folder, cwd=ROOT)
-    assert build.returncode == 0, build.stderr
+def built_site(tmp_path_factory, worker_id):
+    """The folder of a strict build of the whole site, made once for all the workers."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+    folder, verdict = shared / "built-site", shared / "built-site.txt"
+    with (shared / "built-site.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not verdict.exists():
+            command = "-m", "mkdocs", "build", "--strict", "-d", folder
+            build = run_python(*command, cwd=ROOT)
+            failure = f"status {build.returncode}\n{build.stderr}"
+            verdict.write_text(failure if build.returncode else "", encoding="utf-8")
+    if failure := verdict.read_text("utf-8"):
+        pytest.fail(f"the site's build ended with {failure}", pytrace=False)
     return folder

@@ -91,6 +91,10 @@ def test_a_readers_card_stands_beside_the_h100_with_its_own_verdict(project):
     assert "<b>1</b>" not in html
 
 
+def test_the_whole_site_builds_strictly(built_site):
+    assert "Needs Triton" not in (built_site / "lessons/basics.html").read_text("utf-8")
+
+
 def test_the_whole_site_builds_without_torch_and_triton(tmp_path):
     code = (
         "import sys; sys.modules.update(torch=None, triton=None)\n"
