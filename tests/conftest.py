@@ -42,6 +42,10 @@ def pytest_collection_finish():
     gc.freeze()  # what is imported by now stays, so no collection need visit it
 
 
+def pytest_unconfigure():
+    gc.unfreeze()  # or Triton's bindings report leaks at exit
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and runtime.DEVICE != "cuda":
         pytest.skip("needs a GPU")

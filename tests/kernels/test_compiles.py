@@ -80,16 +80,19 @@ def test_every_kernel_of_the_topic_compiles(topic):
     assert not missing, f"add these to launches() in tests/kernels/test_{topic}.py"
 
 
+def shares(test_file):
+    """A file with TARGETS of its own is slow enough to be one test a target."""
+    targets = targets_of(f"tests.ops.{test_file}")
+    if targets is USUAL_TARGETS:
+        return [pytest.param(test_file, targets, id=test_file)]
+    return [pytest.param(test_file, [t], id=f"{test_file}-{t}") for t in targets]
+
+
 @pytest.mark.parametrize(
-    ("test_file", "target"),
-    [
-        (file, target)
-        for file in OPS_TESTS
-        for target in targets_of(f"tests.ops.{file}")
-    ],
+    ("test_file", "targets"), [share for file in OPS_TESTS for share in shares(file)]
 )
-def test_what_the_operation_picks_compiles(test_file, target):
-    compile_for([target], f"tests.ops.{test_file}")
+def test_what_the_operation_picks_compiles(test_file, targets):
+    compile_for(targets, f"tests.ops.{test_file}")
 
 
 def test_no_kernel_lives_outside_a_topic():
