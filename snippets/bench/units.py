@@ -34,6 +34,8 @@ class Seconds(Quantity):
 
 class Bytes(Quantity):
     def __str__(self) -> str:
+        if abs(self) < 999.5 and self.is_integer():
+            return f"{self:.0f}\N{NO-BREAK SPACE}B"
         return _scaled(self, ["B", "kB", "MB", "GB"], 1)
 
 

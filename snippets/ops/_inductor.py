@@ -14,4 +14,4 @@ def shorten_log_message() -> None:
         from torch._inductor.exc import OperatorIssue
 
         short = staticmethod(lambda target, *_: f"  target: {target}")
-        OperatorIssue.operator_str = short  # type: ignore[method-assign]
+        OperatorIssue.operator_str = short  # type: ignore[assignment]

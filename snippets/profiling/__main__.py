@@ -27,7 +27,8 @@ MOST_COUNTED = 200
 def _work(args: argparse.Namespace) -> tuple[Callable[[], object], int]:
     if args.target in profile.operation_names():
         call, flops = operations.call(args.target, args.size or profile.SIZE)
-        return lambda: [call() is None for _ in range(launches.TIMED_LAUNCHES)], flops
+        calls = launches.TIMED_LAUNCHES if runtime.HAS_GPU else 1
+        return lambda: [call() is None for _ in range(calls)], flops
     script = Path(args.target).resolve()
     sys.argv = [str(script), *args.arguments]
     sys.path.insert(0, str(script.parent))

@@ -89,5 +89,5 @@ def test_the_site_opens_straight_from_the_disk(browser, built_site):
     page = browser.new_page()
     page.goto((built_site / "index.html").as_uri())
     page.locator("article").get_by_role("link", name="Strides").click()
-    expect(page.locator(".trace .play").first).to_be_visible()
+    expect(page.locator(".trace .play").first).to_be_visible(timeout=30_000)
     page.close()

@@ -12,7 +12,7 @@ class Project:
     def __init__(self, root):
         self.root = root
         ignore = shutil.ignore_patterns("__pycache__")
-        for folder in ("snippets", "scripts", "docs/results"):
+        for folder in ("snippets", "scripts", "docs/results/h100"):
             shutil.copytree(ROOT / folder, root / folder, ignore=ignore)
         shutil.copy(ROOT / "pyproject.toml", root)
         config = (ROOT / "mkdocs.yml").read_text("utf-8")

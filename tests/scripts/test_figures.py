@@ -45,13 +45,15 @@ def test_the_readme_repeats_the_records(page):
     ("expression", "shown"),
     [
         ("geomean([2, 0.5, 8])", "2.00×"),
+        ("size(72)", "72\N{NO-BREAK SPACE}B"),
+        ("size(1500)", "1.50\N{NO-BREAK SPACE}kB"),
         ("verdict({})", "Not measured"),
         ("verdict({'a': True, 'b': True})", "Holds"),
         ("verdict({'a': False})", "Does not hold"),
         ("verdict({'a': True, 'b': False, 'c': True})", "Holds when a, or c"),
     ],
 )
-def test_means_and_verdicts(expression, shown, page):
+def test_means_sizes_and_verdicts(expression, shown, page):
     assert evaluated(expression, page) == shown
 
 

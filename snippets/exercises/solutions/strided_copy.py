@@ -10,8 +10,8 @@ import triton.language as tl
 def strided_copy_kernel(
     x_ptr, out_ptr, n_rows, n_cols, stride_row, stride_col, TILE: tl.constexpr,
 ):  # fmt: skip
-    rows = tl.program_id(0) * TILE + tl.arange(0, TILE)[:, None]
-    cols = tl.program_id(1) * TILE + tl.arange(0, TILE)[None, :]
+    rows = tl.program_id(1) * TILE + tl.arange(0, TILE)[:, None]
+    cols = tl.program_id(0) * TILE + tl.arange(0, TILE)[None, :]
     exists = (rows < n_rows) & (cols < n_cols)
     x = tl.load(x_ptr + rows * stride_row + cols * stride_col, mask=exists)
     tl.store(out_ptr + rows * n_cols + cols, x, mask=exists)
@@ -20,6 +20,6 @@ def strided_copy_kernel(
 
 def strided_copy(x: torch.Tensor, tile: int = 16) -> torch.Tensor:
     out = x.new_empty(x.shape)
-    grid = triton.cdiv(x.size(0), tile), triton.cdiv(x.size(1), tile)
+    grid = triton.cdiv(x.size(1), tile), triton.cdiv(x.size(0), tile)
     strided_copy_kernel[grid](x, out, *x.shape, *x.stride(), TILE=tile)
     return out

@@ -11,7 +11,7 @@ import triton.language as tl
 
 @triton.jit
 def outer_product_kernel(x_ptr, y_ptr, out_ptr, m, n, TILE: tl.constexpr):
-    # program_id(0) picks the tile's rows, and program_id(1) its columns.
+    # program_id(0) picks the tile's columns, and program_id(1) its rows.
     # 1. Load this tile's piece of x, and its piece of y.
     # 2. Broadcast them against each other, and store the tile.
     pass
@@ -19,7 +19,7 @@ def outer_product_kernel(x_ptr, y_ptr, out_ptr, m, n, TILE: tl.constexpr):
 
 def outer_product(x: torch.Tensor, y: torch.Tensor, tile: int = 16) -> torch.Tensor:
     out = x.new_empty(len(x), len(y))
-    grid = triton.cdiv(len(x), tile), triton.cdiv(len(y), tile)
+    grid = triton.cdiv(len(y), tile), triton.cdiv(len(x), tile)
     outer_product_kernel[grid](x, y, out, len(x), len(y), TILE=tile)
     return out
 

@@ -13,14 +13,14 @@ import triton.language as tl
 def strided_copy_kernel(
     x_ptr, out_ptr, n_rows, n_cols, stride_row, stride_col, TILE: tl.constexpr,
 ):  # fmt: skip
-    # 1. This program's rows come from program_id(0), its columns from program_id(1).
+    # 1. This program's columns come from program_id(0), its rows from program_id(1).
     # 2. Make a tile of offsets into x, another into out, and a mask.
     pass
 
 
 def strided_copy(x: torch.Tensor, tile: int = 16) -> torch.Tensor:
     out = x.new_empty(x.shape)
-    grid = triton.cdiv(x.size(0), tile), triton.cdiv(x.size(1), tile)
+    grid = triton.cdiv(x.size(1), tile), triton.cdiv(x.size(0), tile)
     strided_copy_kernel[grid](x, out, *x.shape, *x.stride(), TILE=tile)
     return out
 
