@@ -16,8 +16,9 @@ SIZE, LARGEST_SIZE = 8192, 2**17
 def operation_names() -> list[str]:
     """What `snippets.ops` offers, found without importing torch."""
     module = ast.parse((PACKAGE / "ops/__init__.py").read_text("utf-8"))
-    imports = [node for node in module.body if isinstance(node, ast.ImportFrom)]
-    return sorted(alias.name for node in imports for alias in node.names)
+    (public,) = [n for n in module.body if ast.unparse(n).startswith("__all__")]
+    assert isinstance(public, ast.Assign)
+    return list(ast.literal_eval(public.value))
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

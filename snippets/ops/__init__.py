@@ -5,12 +5,12 @@ inputs unchanged, has gradients, and raises TypeError or ValueError for anything
 With no GPU they run on CPU tensors, through Triton's interpreter.
 """
 
+from snippets.ops import _inductor
 from snippets.ops._activations import gelu, mish, relu, silu
 from snippets.ops._add import add
 from snippets.ops._attention import attention
 from snippets.ops._cross_entropy import cross_entropy
 from snippets.ops._fill import fill
-from snippets.ops._inductor import shorten_log_message
 from snippets.ops._linear import linear
 from snippets.ops._matmul import matmul
 from snippets.ops._norms import layer_norm, rms_norm
@@ -18,7 +18,7 @@ from snippets.ops._softmax import softmax
 from snippets.ops._sum import sum
 from snippets.ops._transpose import transpose
 
-shorten_log_message()
+_inductor.shorten_log_message()
 
 __all__ = [
     "add",
