@@ -90,6 +90,10 @@ theme:
     - search.highlight
     - toc.follow
 
+extra:
+  # Before the theme's script. Those directly in assets/ come after it, and need no list.
+  polyfills: [assets/early/from-disk.js]
+
 hooks:
   - scripts/hooks.py
 

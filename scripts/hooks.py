@@ -154,6 +154,9 @@ def on_post_page(output: str, page: Page, **_: object) -> str:
 
 
 def on_post_build(config: MkDocsConfig) -> None:
+    # Opened from the disk, the theme asks for its index as a script, and stops without.
+    index = Path(config.site_dir, "search/search_index.json").read_text("utf-8")
+    downloads["search/search_index.js"] = f"var __index = {index}"
     for name, text in downloads.items():
         path = Path(config.site_dir, name)
         path.parent.mkdir(parents=True, exist_ok=True)

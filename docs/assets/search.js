@@ -38,8 +38,11 @@
   // In the theme's index, a message is a <pre> with no <code> in it. One that has lines
   // left out may be pasted in either of its parts.
   const loadMessages = async () => {
-    const index = await fetch(new URL("search/search_index.json", ROOT));
-    const { docs } = await index.json();
+    // A page on the disk may not fetch. There the theme loads the index as a script.
+    const { docs } =
+      location.protocol === "file:"
+        ? window.__index
+        : await (await fetch(new URL("search/search_index.json", ROOT))).json();
     return docs
       .filter(({ location }) => location.startsWith(ERRORS_PAGE))
       .flatMap(({ location, title, text }) =>
@@ -76,8 +79,10 @@
     </li>`;
 
   const showClosest = async () => {
-    // A site that is opened from the disk may not fetch its index, and has no search.
-    const messages = await (known ??= loadMessages().catch(() => []));
+    const messages = await (known ??= loadMessages()).catch(() => {
+      known = undefined; // the next key tries again
+      return [];
+    });
     const message = closestTo(box.value, messages);
     closest.innerHTML = message ? hit(message) : "";
     results.before(closest);

@@ -119,3 +119,13 @@ def test_a_typed_name_is_found_inside_punctuation(tab):
     expect(tab.locator(HITS).nth(1)).to_have_attribute(
         "href", re.compile("#version-mismatch$")
     )
+
+
+def test_the_search_works_from_the_disk(page, built_site):
+    page.goto((built_site / "lessons/basics.html").as_uri())
+    page.locator(BOX).press_sequentially("coalesced")
+    found = page.locator(f"{HITS}[href*='strides.html']").first
+    expect(found).to_be_visible(timeout=30_000)
+    clear(page)
+    page.locator(BOX).press_sequentially("int object is not iterable")
+    assert_first_hit(page, "block_index_interpreted")
