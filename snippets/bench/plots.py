@@ -219,7 +219,9 @@ def _bars(
 ) -> Figure:
     """Horizontal bars under a heading a case. On a phone a bar's name goes above it."""
     label, unit = METRICS.get(chart.y, (chart.y, 1.0))
-    colours = _colours(list(series))
+    # With one case no bar need be found again, so "X" and "X, tuned" share a colour.
+    family = {name: name if cases[1:] else name.partition(",")[0] for name in series}
+    colours = _colours(list(dict.fromkeys(family.values())))
     figure, axes = new_axes(narrow)
     text: dict[str, Any] = {
         "fontsize": FONT_SIZE - 0.5,
@@ -244,9 +246,8 @@ def _bars(
                 elif shown:
                     axes.text(0.01, row, shown, transform=left_edge, **text)
                     row += 0.7
-                axes.barh(
-                    row, value / unit, 0.55 if narrow else 0.72, color=colours[name]
-                )
+                thickness = 0.55 if narrow else 0.72
+                axes.barh(row, value / unit, thickness, color=colours[family[name]])
                 # Values stand in a column of their own, clear of the ceiling's line.
                 axes.text(1.02, row, str(value), transform=left_edge, **text)
                 row += 0.9 if narrow else 1

@@ -34,11 +34,12 @@ def columns(table: list[Row]) -> list[str]:
 def _figures(run: Run, runs: list[Run]) -> Row:
     clock = run.result.clock
     rivals = [other for other in runs if other.result.clock == clock]
+    rank = _rank(run, rivals)
     row = {
         "contender": run.name if clock == "device" else f"{run.name} [{clock} clock]",
         "median": str(run.time),
         "spread": str(run.spread),
-        "rank": _rank(run, rivals),
+        "rank": f"{rank} ({clock})" if rank and len(rivals) < len(runs) else rank,
         "rate": str(run.bandwidth if run.limit == "bytes" else run.flop_rate),
         "of limit": f"{run.share} ({run.limit})",
         "peak memory": str(run.peak_memory),
