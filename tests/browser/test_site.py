@@ -85,9 +85,18 @@ def test_search_finds_a_lesson(page, site):
         ).to_be_visible(timeout=30_000)
 
 
-def test_the_site_opens_straight_from_the_disk(browser, built_site):
-    page = browser.new_page()
+@pytest.mark.parametrize("width", [375, 620, 1000, 1220, 1280, 1920])
+def test_every_column_of_the_results_is_in_view(page, site, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(site + "reference/results.html")
+    article = page.locator("article.md-content__inner").bounding_box()
+    last = page.locator(".scoreboard th:last-child").first.bounding_box()
+    assert last["x"] + last["width"] <= article["x"] + article["width"] + 1
+
+
+def test_the_site_opens_straight_from_the_disk(page, built_site):
     page.goto((built_site / "index.html").as_uri())
     page.locator("article").get_by_role("link", name="Strides").click()
     expect(page.locator(".trace .play").first).to_be_visible(timeout=30_000)
-    page.close()
+    menu = page.locator(".md-sidebar--primary .md-sidebar__scrollwrap")
+    assert menu.bounding_box()["height"] < page.viewport_size["height"]
