@@ -44,7 +44,10 @@ class Block(nn.Module):
 
 
 class GPT2(nn.Module):
-    """Tokens are int64, of shape (batch, tokens)."""
+    """Tokens and targets are int64, both (batch, tokens), and in the vocabulary.
+
+    Their values are not checked, since that would wait for the GPU.
+    """
 
     no_padding: Tensor
 

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from snippets.errors import UserError
+from snippets.gpt2.backends import OURS, Kernels
 from snippets.gpt2.model import GPT2, Config
 from snippets.runtime import DEVICE
 
@@ -44,9 +45,14 @@ def locate(source: str | Path) -> Path:
     if Path(source).is_dir():
         return Path(source)
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import HFValidationError
 
     try:
         paths = [hf_hub_download(str(source), name) for name in FILES]
+    except HFValidationError:
+        raise UserError(
+            f"{source} is not a folder, nor a name such as {HUB_NAME}"
+        ) from None
     except Exception as error:
         reason = next(iter(str(error).splitlines()), type(error).__name__)
         raise UnreachableError(
@@ -98,11 +104,15 @@ def _fill(model: GPT2, published: dict[str, torch.Tensor]) -> None:
 
 # --8<-- [start:generate]
 @torch.no_grad()
-def generate(model: GPT2, prompt: list[int], count: int) -> Iterator[int]:
+def generate(
+    model: GPT2, prompt: list[int], count: int, use: Kernels = OURS
+) -> Iterator[int]:
     """The likeliest next token, `count` times over."""
-    tokens = list(prompt)
+    tokens, known = list(prompt), range(model.config.vocabulary)
+    if not tokens or any(token not in known for token in tokens):
+        raise ValueError(f"prompt must hold one or more tokens from 0 to {known[-1]}")
     for _ in range(count):
         recent = torch.tensor([tokens[-model.config.positions :]], device=DEVICE)
-        tokens.append(int(model(recent)[0, -1].argmax()))
+        tokens.append(int(model(recent, use)[0, -1].argmax()))
         yield tokens[-1]
         # --8<-- [end:generate]

@@ -6,6 +6,7 @@ import torch
 from snippets.errors import UserError
 from snippets.gpt2 import pretrained
 from snippets.gpt2.__main__ import main
+from snippets.gpt2.backends import FUSED, PYTORCH
 from tests.support import DEVICE, ROOT
 
 PROMPT = "The quickest way to learn a language is"
@@ -59,6 +60,31 @@ def test_it_generates_from_a_folder_and_past_its_context(saved, tmp_path, capsys
         tokens.append(int(saved(torch.tensor([tokens[-4:]])).logits[0, -1].argmax()))
     assert main(["adb", "--tokens", "3", "--weights", str(tmp_path)]) == 0
     assert capsys.readouterr().out == "".join("abcde"[i] for i in tokens) + "\n"
+
+
+def test_it_generates_with_the_kernels_that_it_is_given(saved, tmp_path):
+    model, _ = pretrained.load(tmp_path)
+    expected = int(saved(torch.tensor([[0, 3]])).logits[0, -1].argmax())
+    assert list(pretrained.generate(model, [0, 3], 1, FUSED)) == [expected]
+    with pytest.raises(ZeroDivisionError):
+        next(
+            pretrained.generate(
+                model, [0], 1, PYTORCH._replace(linear=lambda *_: 1 / 0)
+            )
+        )
+
+
+@pytest.mark.parametrize("prompt", [[], "ab", [0, 5], [-1], [[0, 1]]])
+def test_a_prompt_that_is_not_tokens_is_refused(saved, tmp_path, prompt):
+    model, _ = pretrained.load(tmp_path)
+    with pytest.raises(ValueError, match="tokens from 0 to 4"):
+        next(pretrained.generate(model, prompt, 1))
+
+
+def test_a_mistyped_folder_is_not_blamed_on_the_hub(tmp_path):
+    pytest.importorskip("huggingface_hub")
+    with pytest.raises(UserError, match=r"nope is not a folder, nor a name such as"):
+        pretrained.locate(tmp_path / "nope")
 
 
 @pytest.mark.parametrize(
