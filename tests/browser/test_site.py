@@ -85,13 +85,13 @@ def test_search_finds_a_lesson(page, site):
         ).to_be_visible(timeout=30_000)
 
 
-@pytest.mark.parametrize("width", [375, 620, 1000, 1220, 1280, 1920])
-def test_every_column_of_the_results_is_in_view(page, site, width):
-    page.set_viewport_size({"width": width, "height": 800})
+def test_every_column_of_the_results_is_in_view(page, site):
     page.goto(site + "reference/results.html")
-    article = page.locator("article.md-content__inner").bounding_box()
-    last = page.locator(".scoreboard th:last-child").first.bounding_box()
-    assert last["x"] + last["width"] <= article["x"] + article["width"] + 1
+    for width in (375, 620, 701, 960, 1220, 1280, 1920):
+        page.set_viewport_size({"width": width, "height": 800})
+        article = page.locator("article.md-content__inner").bounding_box()
+        last = page.locator(".scoreboard th:last-child").first.bounding_box()
+        assert last["x"] + last["width"] <= article["x"] + article["width"] + 1, width
 
 
 def test_the_site_opens_straight_from_the_disk(page, built_site):
