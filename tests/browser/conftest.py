@@ -7,6 +7,12 @@ import pytest
 from scripts import chromium
 from tests.browser.watching import no_errors
 
+# The search's worker would index the whole site again for every page that is opened.
+NO_SEARCH = """
+  if (location.protocol === 'http:')
+    window.Worker = class extends EventTarget { postMessage() {} };
+"""
+
 
 @pytest.fixture(scope="package")
 def browser():
@@ -16,13 +22,33 @@ def browser():
         yield launched
 
 
+@pytest.fixture(scope="package")
+def window(browser):
+    """One window for the tabs, since a new one is slow. Each visit is a first one."""
+    window = browser.new_context()
+    window.add_init_script(
+        "if (location.host || location.protocol === 'file:') {"
+        "  localStorage.clear(); sessionStorage.clear();"
+        "}"
+    )
+    window.new_page()  # or it would close with its last tab
+    return window
+
+
 @pytest.fixture
-def page(browser):
+def page_with_search(window):
     """A fresh tab. A script error or a console error fails the test."""
-    tab = browser.new_page()
+    tab = window.new_page()
     with no_errors(tab):
         yield tab
         tab.close()
+
+
+@pytest.fixture
+def page(page_with_search):
+    """The same, for a test that does not search."""
+    page_with_search.add_init_script(NO_SEARCH)
+    return page_with_search
 
 
 @pytest.fixture(scope="package")

@@ -7,11 +7,13 @@ import pytest
 from playwright.sync_api import expect
 
 from snippets.pitfalls.errors import catalog
+from tests.browser.watching import kept_local
 from tests.pitfalls import errors_process as processes
 from tests.pitfalls.errors_page import ENTRIES
 
 BOX = "[data-md-component=search-query]"
 HITS = ".md-search-result__link:visible"
+STRIDES = f"{HITS}[href*='strides.html']"
 COMPILED = functools.partial(processes.compiled_for, 90, 2**16)
 BUILT_WITH_NO_HEADERS = [processes.card_detected, processes.no_python_headers]
 ANCHORS = {m.name: entry.anchor for entry in ENTRIES for m in entry.messages}
@@ -99,7 +101,16 @@ def test_an_error_that_has_no_entry_gets_the_ordinary_search(tab):
     expect(tab.locator(".closest-message")).to_have_count(0)
 
 
-def test_enter_opens_the_entry(page, site):
+def test_search_finds_a_lesson(page_with_search, site):
+    page = page_with_search
+    with kept_local(page, site):
+        page.goto(site + "index.html")
+        page.locator(BOX).press_sequentially("coalesced")
+        expect(page.locator(STRIDES).first).to_be_visible(timeout=30_000)
+
+
+def test_enter_opens_the_entry(page_with_search, site):
+    page = page_with_search
     page.goto(site + "lessons/basics.html")
     page.locator(BOX).press_sequentially("int object is not iterable")
     assert_first_hit(page, "block_index_interpreted")
@@ -121,11 +132,11 @@ def test_a_typed_name_is_found_inside_punctuation(tab):
     )
 
 
-def test_the_search_works_from_the_disk(page, built_site):
+def test_the_search_works_from_the_disk(page_with_search, built_site):
+    page = page_with_search
     page.goto((built_site / "lessons/basics.html").as_uri())
     page.locator(BOX).press_sequentially("coalesced")
-    found = page.locator(f"{HITS}[href*='strides.html']").first
-    expect(found).to_be_visible(timeout=30_000)
+    expect(page.locator(STRIDES).first).to_be_visible(timeout=30_000)
     clear(page)
     page.locator(BOX).press_sequentially("int object is not iterable")
     assert_first_hit(page, "block_index_interpreted")

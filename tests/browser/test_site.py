@@ -4,6 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.browser.conftest import NO_SEARCH
 from tests.browser.watching import kept_local, no_errors
 from tests.support import ROOT
 
@@ -12,8 +13,9 @@ SOURCES = [*DOCS.rglob("*.md"), *DOCS.glob("notebooks/*.py")]
 PAGES = sorted(str(path.relative_to(DOCS).with_suffix(".html")) for path in SOURCES)
 UNFOLD = "document.querySelectorAll('article details').forEach(d => d.open = true)"
 # axe's time grows with the elements. Of tokens of code, keep one of each style in each
-# kind of place, and all the text. Of a table's rows, keep one of each markup. To axe a
-# chart is one labelled picture, whatever is in it. Nothing changes size.
+# kind of place, and all the text. Of a table's rows, keep one of each markup, and of a
+# trace's labels one of each style and length. To axe a chart is one labelled picture,
+# whatever is in it. Nothing changes size.
 THIN_OUT = """() => {
   const seen = new Set();
   const path = e => e ? `${path(e.parentElement)}>${e.tagName}.${e.className}` : '';
@@ -32,24 +34,24 @@ THIN_OUT = """() => {
       if (kinds.size === kinds.add(markup).size) row.remove();
     }
   });
+  for (const panel of document.querySelectorAll('.trace .cells')) {
+    const kinds = new Set();
+    for (const cell of panel.querySelectorAll('i')) {
+      const kind = `${cell.className} ${cell.textContent.length}`;
+      if (kinds.size === kinds.add(kind).size) cell.textContent = '';
+    }
+  }
   for (const chart of document.querySelectorAll('svg.chart')) chart.replaceChildren();
   document.body.normalize();
 }"""
 VIOLATIONS = "async () => (await axe.run({resultTypes: ['violations']})).violations"
-# Each visit is a first one. The search's worker, which would index the whole site again
-# for every page, is left to the tests of the search.
-BEFORE_A_PAGE = """
-  localStorage.clear();
-  sessionStorage.clear();
-  window.Worker = class extends EventTarget { postMessage() {} };
-"""
 
 
 @pytest.fixture(scope="module")
-def tab(browser):
+def tab(window):
     """One tab for every page, since a new one is slow to start."""
-    tab = browser.new_page()
-    tab.add_init_script(f"if (location.protocol === 'http:') {{ {BEFORE_A_PAGE} }}")
+    tab = window.new_page()
+    tab.add_init_script(NO_SEARCH)
     yield tab
     tab.close()
 
@@ -74,15 +76,6 @@ def test_a_page_is_local_accessible_and_fits(tab, site, name, scheme, width):
             if found["impact"] in ("serious", "critical")
         ]
         assert not serious
-
-
-def test_search_finds_a_lesson(page, site):
-    with kept_local(page, site):
-        page.goto(site + "index.html")
-        page.locator("[data-md-component=search-query]").press_sequentially("coalesced")
-        expect(
-            page.locator(".md-search-result a[href*='strides.html']").first
-        ).to_be_visible(timeout=30_000)
 
 
 def test_every_column_of_the_results_is_in_view(page, site):
