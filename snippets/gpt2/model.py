@@ -20,6 +20,15 @@ class Config:
     # The table of tokens is padded to a multiple of this, to align the logits' rows.
     pad_to: int = 64
 
+    def __post_init__(self) -> None:
+        for name, size in vars(self).items():
+            if not isinstance(size, int) or size < 1:
+                raise ValueError(f"{name} must be a positive integer, not {size!r}")
+        if self.width % self.heads:
+            raise ValueError(
+                f"{self.heads} heads do not divide a width of {self.width}"
+            )
+
 
 # --8<-- [start:block]
 class Block(nn.Module):
@@ -53,10 +62,6 @@ class GPT2(nn.Module):
 
     def __init__(self, config: Config) -> None:
         super().__init__()
-        if config.width % config.heads:
-            raise ValueError(
-                f"{config.heads} heads do not divide a width of {config.width}"
-            )
         self.config = config
         rows = -(-config.vocabulary // config.pad_to) * config.pad_to
         self.tokens = nn.Embedding(rows, config.width)
@@ -72,10 +77,16 @@ class GPT2(nn.Module):
             if parameter.dim() == 2:
                 nn.init.normal_(parameter, std=0.02)
 
+    def _check(self, tokens: Tensor) -> None:
+        shape, most = tuple(tokens.shape), self.config.positions
+        if len(shape) != 2 or shape[1] > most:
+            raise ValueError(f"tokens must be (batch, up to {most}), not {shape}")
+        if tokens.numel() == 0:
+            raise ValueError(f"there are no tokens in a shape of {shape}")
+
     # --8<-- [start:model]
     def padded_logits(self, tokens: Tensor, use: Kernels) -> Tensor:
-        if tokens.dim() != 2 or tokens.shape[1] > self.config.positions:
-            raise ValueError(f"tokens must be (batch, up to {self.config.positions})")
+        self._check(tokens)
         x, update = self.tokens(tokens), self.positions.weight[: tokens.shape[1]]
         for block in self.blocks:
             x, update = block(x, update, use)
@@ -86,6 +97,8 @@ class GPT2(nn.Module):
         return self.padded_logits(tokens, use)[..., : self.config.vocabulary]
 
     def loss(self, tokens: Tensor, targets: Tensor, use: Kernels = OURS) -> Tensor:
+        if targets.shape != tokens.shape:  # flattened, they would pair up wrongly
+            raise ValueError(f"targets must be {tokens.shape}, not {targets.shape}")
         logits = self.padded_logits(tokens, use)
         return use.cross_entropy(logits.flatten(0, 1), targets.flatten())
         # --8<-- [end:model]

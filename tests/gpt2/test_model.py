@@ -84,7 +84,28 @@ def test_padding_changes_nothing():
 
 
 def test_bad_sizes_are_refused():
-    with pytest.raises(ValueError, match="up to 16"):
+    with pytest.raises(ValueError, match=r"up to 16\), not \(1, 17\)"):
         GPT2(SMALL).to(DEVICE)(torch.zeros(1, 17, dtype=torch.int64, device=DEVICE))
     with pytest.raises(ValueError, match="3 heads do not divide"):
-        GPT2(Config(width=32, heads=3))
+        Config(width=32, heads=3)
+
+
+@pytest.mark.parametrize("name", list(vars(SMALL)))
+@pytest.mark.parametrize("size", [0, -2, 2.0, None])
+def test_a_size_must_be_a_positive_integer(name, size):
+    with pytest.raises(ValueError, match=f"{name} must be a positive integer"):
+        Config(**{name: size})
+
+
+@each_set
+@pytest.mark.parametrize("shape", [(0, 4), (2, 0)])
+def test_an_empty_batch_is_refused(use, shape):
+    tokens = torch.zeros(shape, dtype=torch.int64, device=DEVICE)
+    with pytest.raises(ValueError, match="no tokens"):
+        GPT2(SMALL).to(DEVICE).loss(tokens, tokens, use)
+
+
+def test_targets_of_another_shape_are_refused():
+    tokens, targets = batch()
+    with pytest.raises(ValueError, match=r"targets must be .*2, 12.*, not .*12, 2"):
+        GPT2(SMALL).to(DEVICE).loss(tokens, targets.T)

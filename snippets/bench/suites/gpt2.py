@@ -38,7 +38,7 @@ def cases() -> Iterator[Case]:
         "+ our layer norm": {"layer_norm": OURS.layer_norm},
         "+ our attention": {"attention": OURS.attention},
         "+ our linear and GELU": {"linear": linear_then_gelu},
-        "+ those two fused": {"linear": OURS.linear},
+        "+ GELU inside the linear": {"linear": OURS.linear},
         "+ packed attention": {"packed_attention": FUSED.packed_attention},
         "+ add and norm fused": {"fused_add_norm": FUSED.fused_add_norm},
     }
