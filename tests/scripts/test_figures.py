@@ -1,6 +1,8 @@
 """The figures that are worked out from the records, in pages and in the README."""
 
+import copy
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -8,6 +10,7 @@ from scripts import pages
 from scripts.directives import Page
 from snippets import ops
 from snippets.bench import records, store
+from snippets.paths import PUBLISHED_RESULTS
 from tests.support import ROOT
 
 STEP = 'run("gpt2/peers/16 × 1024", "{}, CUDA graph")'
@@ -68,8 +71,10 @@ def test_the_results_page_has_every_operation_and_every_record(built_site):
     html = (built_site / "reference/results.html").read_text("utf-8")
     assert set(re.findall(r"<tr><td>(\w+)</td>", html)) == set(ops.__all__)
     links = re.findall(r'href="([^"]+\.json)" download', html)
-    suites = {records.read(built_site / "reference" / link).suite for link in links}
-    assert suites == set(store.suite_names())
+    offered = [records.read(built_site / "reference" / link) for link in links]
+    published = [records.read(path) for path in PUBLISHED_RESULTS.glob("*/*.json")]
+    assert all(record in offered for record in published)
+    assert {record.suite for record in offered} == set(store.suite_names())
 
 
 def test_a_readers_own_card_gets_a_table_and_its_records(page):
@@ -80,3 +85,46 @@ def test_a_readers_own_card_gets_a_table_and_its_records(page):
     assert "<td>add</td>" in own_table and "matmul" not in own_table
     assert "&lt;mine&gt;" in evaluated("record_files()", page)
     assert records.as_json(page.record("add")) in page.downloads.values()
+
+
+def rows_of(html):
+    rows = re.findall(r"<tr>(.*?)</tr>", html)
+    return [re.findall(r"<t[dh][^>]*>(.*?)</t[dh]>", row) for row in rows]
+
+
+def test_a_card_is_set_against_the_reference_card(page):
+    record = copy.deepcopy(page.record("add"))
+    for case in record.cases:
+        for name, result in case.results.items():
+            case.results[name] = replace(result, median=result.median / 2)
+    ceilings = replace(record.ceilings, copy_bytes=3 * record.ceilings.copy_bytes)
+    page.cards[1:] = [
+        store.Card("<mine>", {"add": replace(record, ceilings=ceilings)}),
+        store.Card("unrelated", {"norms": page.record("norms")}),
+    ]
+    entries = [
+        ("add", "add/ops/16-bit, 2^27", "ops.add"),
+        ("matmul", "matmul/ops/8192³", "ops.matmul"),
+    ]
+    assert rows_of(evaluated(f"card_against_card({entries})", page)) == [
+        ["work", "limit", "&lt;mine&gt;"],
+        ["a copy", "bytes", "3.00×"],
+        ["a large matmul", "FLOPs", "1.00×"],
+        ["add", "bytes", "2.00×"],
+        ["matmul", "FLOPs", "not measured"],
+    ]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        'scoreboard([("add", "", "add/ops/16-bit, 2^27")])',
+        'card_against_card([("add", "add/ops/16-bit, 2^27", "ops.add")])',
+        "record_files()",
+    ],
+)
+def test_the_results_page_marks_what_is_stale(call, page):
+    before = evaluated(call, page).count("(stale)")
+    old = replace(page.record("add"), code_hash="of other code")
+    page.cards.append(store.Card("mine", {"add": old}))
+    assert evaluated(call, page).count("(stale)") == before + 1
