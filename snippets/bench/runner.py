@@ -4,9 +4,11 @@ import gc
 import importlib
 import statistics
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
+from torch._functorch import config as autograd_config
 from triton.runtime.errors import OutOfResources
 
 from snippets.bench import card, checking, timing
@@ -58,11 +60,22 @@ def measure_case(case: Case, quick: bool = False) -> CaseResults:
     release_memory()
     torch.manual_seed(0)
     try:
-        return _measure(case, case.setup(), quick)
+        with own_compiled_code():
+            return _measure(case, case.setup(), quick)
     except torch.OutOfMemoryError:
         return _skipped(case, "does not fit in the card's free memory")
     except SkipCaseError as reason:
         return _skipped(case, str(reason))
+
+
+def own_compiled_code() -> AbstractContextManager[None]:
+    """Keep torch.compile from giving a case the code that it wrote for another.
+
+    The key of its outer cache leaves out the inputs' alignment, so an unaligned tensor
+    and an aligned one of the same shape would share whichever kernel came first.
+    Inductor's own cache tells them apart, and stays on.
+    """
+    return autograd_config.patch(enable_autograd_cache=False)
 
 
 def release_memory() -> None:

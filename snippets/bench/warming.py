@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
-from snippets.bench.runner import chosen, release_memory, suite_cases
+from snippets.bench.runner import chosen, own_compiled_code, release_memory, suite_cases
 from snippets.bench.suite import Problem, Unavailable, as_contender
 
 
@@ -30,7 +30,7 @@ def _warm_case(task: tuple[str, int]) -> None:
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
     suite, index = task
     # What goes wrong here happens again, and is recorded, when the case is measured.
-    with contextlib.suppress(Exception):
+    with contextlib.suppress(Exception), own_compiled_code():
         _call_each(suite_cases(suite)[index].setup())
     with contextlib.suppress(Exception):
         release_memory()

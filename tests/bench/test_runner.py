@@ -1,7 +1,9 @@
 import math
+from functools import partial
 
 import pytest
 import torch
+from torch._dynamo.utils import counters
 
 from snippets.bench import checking, runner
 from snippets.bench.fingerprint import suite_names
@@ -53,6 +55,18 @@ def test_a_case_that_the_card_cannot_run_is_skipped_with_the_reason(raised, reas
     outcome = runner.measure_case(Case("sizes", "huge", setup, {"n": 1}))
     assert reason in outcome.skipped
     assert (outcome.results, outcome.params) == ({}, {"n": 1})
+
+
+def test_an_unaligned_case_is_not_given_the_code_compiled_for_an_aligned_one():
+    def compile_for(x):
+        torch.compile(lambda x: x.view(8, 8), fullgraph=True)(x)
+        raise SkipCaseError("there is nothing to time")
+
+    before = counters["aot_autograd"].copy()
+    for x in (torch.ones(64), torch.ones(65)[1:]):
+        runner.measure_case(Case("inputs", "ones", partial(compile_for, x)))
+    done = counters["aot_autograd"] - before
+    assert (done["ok"], done["autograd_cache_hit"]) == (2, 0)
 
 
 @pytest.mark.gpu
