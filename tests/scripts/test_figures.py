@@ -69,7 +69,10 @@ def test_text_from_a_record_stays_text(page):
 
 def test_the_results_page_has_every_operation_and_every_record(built_site):
     html = (built_site / "reference/results.html").read_text("utf-8")
-    assert set(re.findall(r"<tr><td>(\w+)</td>", html)) == set(ops.__all__)
+    boards = re.findall(r"figures scoreboard.*?</table>", html, re.DOTALL)
+    for card in ("H100", "H200"):
+        board = next(board for board in boards if f">{card}</caption>" in board)
+        assert {row[0] for row in rows_of(board)[1:]} == set(ops.__all__)
     links = re.findall(r'href="([^"]+\.json)" download', html)
     offered = [records.read(built_site / "reference" / link) for link in links]
     published = [records.read(path) for path in PUBLISHED_RESULTS.glob("*/*.json")]
