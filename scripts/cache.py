@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from snippets.bench.fingerprint import files_used_by
+from snippets.bench.reach import files_used_by
 
 HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 FOLDER = HOME / "triton-measured"

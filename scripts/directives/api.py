@@ -61,7 +61,9 @@ def _entry(node: Definition) -> str:
 
 
 def _function(node: ast.FunctionDef) -> Iterator[str]:
-    yield from (f"@{ast.unparse(decorator)}" for decorator in node.decorator_list)
+    # Of the decorators, only this one changes how a function is used.
+    if "contextmanager" in map(ast.unparse, node.decorator_list):
+        yield "@contextmanager"
     parameters = _parameters(node.args)
     result = f" -> {ast.unparse(node.returns)}" if node.returns else ""
     one_line = f"def {node.name}({', '.join(parameters)}){result}"

@@ -63,7 +63,7 @@ def _record(code: str) -> str:
         return base64.b64encode(pickle.dumps(recorded)).decode()
 
     recorder = [PACKAGE / "inspection" / f"{name}.py" for name in RECORDER]
-    key = [*cache.code_key(code), *recorder, PACKAGE / "triton_hooks.py"]
+    key = [*cache.code_key(code), *recorder, PACKAGE / "triton_hooks/interpreter.py"]
     return cache.cached(key, run)
 
 

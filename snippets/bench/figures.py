@@ -1,9 +1,9 @@
 """The figures that follow from one result and its card's ceilings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from snippets.bench import units
-from snippets.bench.records import Ceilings, Result
+from snippets.bench.records import IN_A_LOOP, Ceilings, Result
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,13 @@ class Run:
     @property
     def spread(self) -> units.Seconds:
         return units.Seconds(self.result.spread)
+
+    @property
+    def in_a_loop(self) -> "Run":
+        """The same call as its caller sees it: in a loop, with Python's time."""
+        median, spread = map(self.measure, IN_A_LOOP)
+        result = replace(self.result, clock="wall", median=median, spread=spread)
+        return replace(self, result=result)
 
     @property
     def bytes(self) -> units.Bytes:

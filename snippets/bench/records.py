@@ -16,6 +16,14 @@ from snippets.errors import UserError
 
 FORMAT = 1
 
+# The measures that hold the median and spread of the same call in a loop of Python's.
+IN_A_LOOP = ("seconds in a loop", "spread in a loop")
+
+
+def is_ours(contender: str) -> bool:
+    """Whether the name is that of a finished operation: "ops", or "ops.add"."""
+    return contender.partition(".")[0] == "ops"
+
 
 class RecordError(UserError):
     """A file is not a record that this version can read."""

@@ -8,12 +8,19 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
-from torch._functorch import config as autograd_config
 from triton.runtime.errors import OutOfResources
 
+from snippets import torch_hooks
 from snippets.bench import card, checking, timing
 from snippets.bench.fingerprint import suite_hash
-from snippets.bench.records import CaseResults, Ceilings, Record, Result
+from snippets.bench.records import (
+    IN_A_LOOP,
+    CaseResults,
+    Ceilings,
+    Record,
+    Result,
+    is_ours,
+)
 from snippets.bench.suite import (
     Case,
     Contender,
@@ -26,7 +33,7 @@ from snippets.bench.suite import (
 
 def suite_cases(suite: str) -> list[Case]:
     """The cases of a suite. Nothing is allocated yet."""
-    return list(importlib.import_module(f"snippets.bench.suites.{suite}").cases())
+    return list(importlib.import_module(f".suites.{suite}", __package__).cases())
 
 
 def chosen(cases: Sequence[Case], quick: bool) -> list[int]:
@@ -75,7 +82,7 @@ def own_compiled_code() -> AbstractContextManager[None]:
     and an aligned one of the same shape would share whichever kernel came first.
     Inductor's own cache tells them apart, and stays on.
     """
-    return autograd_config.patch(enable_autograd_cache=False)
+    return torch_hooks.without_autograd_cache()
 
 
 def release_memory() -> None:
@@ -108,11 +115,22 @@ def _measure(case: Case, problem: Problem, quick: bool) -> CaseResults:
             outcome.failed[name] = _summary(error)
     del reference
     for name, times in timing.time_all(passed, quick).items():
-        low, median, high = statistics.quantiles(times, n=4, method="inclusive")
+        median, spread = _median_and_spread(times)
         outcome.results[name] = Result(
-            median=median, spread=high - low, samples=len(times), **facts[name]
+            median=median, spread=spread, samples=len(times), **facts[name]
         )
+    if any(map(is_ours, passed)):
+        # Last, and briefly: a loop heats the card more than calls between flushes do.
+        looped = {name: c for name, c in passed.items() if c.clock == "device"}
+        for name, times in timing.time_in_loops(looped).items():
+            figures = zip(IN_A_LOOP, _median_and_spread(times), strict=True)
+            outcome.results[name].measures.update(figures)
     return outcome
+
+
+def _median_and_spread(times: list[float]) -> tuple[float, float]:
+    low, median, high = statistics.quantiles(times, n=4, method="inclusive")
+    return median, high - low
 
 
 def _inspect(

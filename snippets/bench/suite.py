@@ -9,7 +9,7 @@ import torch
 # A tensor or an array, or several of them, such as an output and its gradients.
 Outputs = Any
 
-Clock = Literal["device", "wall", "graph"]
+Clock = Literal["device", "wall", "graph", "do_bench"]
 
 
 @dataclass(frozen=True)
@@ -17,15 +17,16 @@ class Contender:
     """One way to solve a problem. A bare function stands for `Contender(function)`.
 
     The clock is "device" for the GPU's time over one call with a cold L2, "wall" for
-    the time a call that Python sees in a loop, and "graph" for that loop replayed from
-    a CUDA graph, which leaves the launch overhead out.
+    the time a call that Python sees in a loop, "graph" for that loop replayed from a
+    CUDA graph, which leaves the launch overhead out, and "do_bench" for Triton's timer.
+    Where an operation of `ops` takes part, "device" is followed by a few such loops.
     """
 
     run: Callable[[], Outputs]
     clock: Clock = "device"
     # What this contender moves, where that is not the problem's own minimum.
     bytes: int | None = None
-    # Called before each run and not timed: restores inputs that `run` overwrites.
+    # Restores what `run` overwrites. Not timed, and in a loop called only before it.
     prepare: Callable[[], object] | None = None
     # For a contender that computes something else, such as a plain copy for scale.
     reference: Callable[[], Outputs] | None = None

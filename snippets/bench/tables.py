@@ -2,7 +2,7 @@
 
 from snippets.bench import units
 from snippets.bench.figures import Run, speedup, tie
-from snippets.bench.records import CaseResults, Record
+from snippets.bench.records import IN_A_LOOP, CaseResults, Record
 
 Row = dict[str, str]
 
@@ -32,7 +32,7 @@ def columns(table: list[Row]) -> list[str]:
 
 
 def _figures(run: Run, runs: list[Run]) -> Row:
-    clock = run.result.clock
+    clock, measures = run.result.clock, run.result.measures
     rivals = [other for other in runs if other.result.clock == clock]
     rank = _rank(run, rivals)
     row = {
@@ -40,6 +40,7 @@ def _figures(run: Run, runs: list[Run]) -> Row:
         "median": str(run.time),
         "spread": str(run.spread),
         "rank": f"{rank} ({clock})" if rank and len(rivals) < len(runs) else rank,
+        **({"in a loop": str(run.in_a_loop.time)} if IN_A_LOOP[0] in measures else {}),
         "rate": str(run.bandwidth if run.limit == "bytes" else run.flop_rate),
         "of limit": f"{run.share} ({run.limit})",
         "peak memory": str(run.peak_memory),
@@ -47,7 +48,9 @@ def _figures(run: Run, runs: list[Run]) -> Row:
     }
     if run.result.launches is not None:
         row["launches"] = str(run.launches)
-    return row | {name: str(run.measure(name)) for name in run.result.measures}
+    return row | {
+        name: str(run.measure(name)) for name in measures if name not in IN_A_LOOP
+    }
 
 
 def _rank(run: Run, rivals: list[Run]) -> str:

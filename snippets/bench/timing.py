@@ -1,4 +1,4 @@
-"""Time contenders fairly: three clocks, and rounds in shuffled order."""
+"""Time contenders fairly: four clocks, and rounds in shuffled order."""
 
 import math
 import random
@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 
 import torch
+import triton.testing
 
 from snippets.bench.suite import Contender
 
@@ -13,8 +14,11 @@ ROUNDS, QUICK_ROUNDS = 10, 3
 CALLS_A_ROUND = 5
 # A contender that has used this many seconds stops after QUICK_ROUNDS rounds.
 TIME_ALLOWED = 1.0
-# The wall and graph clocks time a loop of about this many seconds.
-LOOP_SECONDS, LOOP_MOST_CALLS = 0.002, 100
+# The wall and graph clocks time a loop of about this many seconds. The card idles while
+# Python queues a loop's first call, so that one must be a small part of it.
+WALL_SECONDS, GRAPH_SECONDS, LOOP_MOST_CALLS = 0.01, 0.002, 100
+# The largest last-level cache that a card does not report: AMD's, behind its L2.
+HIDDEN_CACHE_BYTES = 2**28
 
 # One round's times, in seconds a call.
 Sampler = Callable[[], list[float]]
@@ -23,11 +27,22 @@ Sampler = Callable[[], list[float]]
 def time_all(
     contenders: Mapping[str, Contender], quick: bool
 ) -> dict[str, list[float]]:
-    """Every contender's times. Shuffling shares out any drift of the card's clocks."""
+    """Every contender's times, each on its own clock."""
     samplers = {name: CLOCKS[c.clock](c) for name, c in contenders.items()}
-    times: dict[str, list[float]] = {name: [] for name in contenders}
-    order, shuffler = list(contenders), random.Random(0)
-    for done in range(QUICK_ROUNDS if quick else ROUNDS):
+    return _in_turns(samplers, QUICK_ROUNDS if quick else ROUNDS)
+
+
+def time_in_loops(contenders: Mapping[str, Contender]) -> dict[str, list[float]]:
+    """A few times of each on the wall clock, whichever clock is its own."""
+    samplers = {name: _wall_clock(c, loops=1) for name, c in contenders.items()}
+    return _in_turns(samplers, CALLS_A_ROUND)
+
+
+def _in_turns(samplers: Mapping[str, Sampler], rounds: int) -> dict[str, list[float]]:
+    """Shuffling shares out any drift of the card's clocks."""
+    times: dict[str, list[float]] = {name: [] for name in samplers}
+    order, shuffler = list(samplers), random.Random(0)
+    for done in range(rounds):
         shuffler.shuffle(order)
         for name in order:
             if done < QUICK_ROUNDS or sum(times[name]) < TIME_ALLOWED:
@@ -59,8 +74,9 @@ def between_events(function: Callable[[], object]) -> Callable[[], float]:
 
 
 def flush_bytes() -> int:
-    """Writing this much leaves nothing else in L2."""
-    return max(4 * torch.cuda.get_device_properties().L2_cache_size, 2**27)
+    """Writing this much leaves nothing else in any cache."""
+    l2_bytes = torch.cuda.get_device_properties().L2_cache_size
+    return max(4 * l2_bytes, 2 * HIDDEN_CACHE_BYTES)
 
 
 def _device_clock(contender: Contender) -> Sampler:
@@ -86,11 +102,9 @@ def _device_clock(contender: Contender) -> Sampler:
     return sample
 
 
-def _loop(contender: Contender) -> tuple[Callable[[], None], int]:
-    if contender.prepare:
-        raise ValueError("only the device clock can leave `prepare` out of the time")
+def _loop(contender: Contender, length: float) -> tuple[Callable[[], None], int]:
     _, seconds = _host_and_total_seconds(contender.run)
-    calls = min(math.ceil(LOOP_SECONDS / seconds), LOOP_MOST_CALLS)
+    calls = min(math.ceil(length / seconds), LOOP_MOST_CALLS)
 
     def loop() -> None:
         for _ in range(calls):
@@ -99,16 +113,21 @@ def _loop(contender: Contender) -> tuple[Callable[[], None], int]:
     return loop, calls
 
 
-def _wall_clock(contender: Contender) -> Sampler:
+def _wall_clock(contender: Contender, loops: int = CALLS_A_ROUND) -> Sampler:
     """What Python sees: calls in a loop, and one wait for the GPU at its end."""
-    loop, calls = _loop(contender)
-    loops = CALLS_A_ROUND if calls > 1 else 1
-    return lambda: [_host_and_total_seconds(loop)[1] / calls for _ in range(loops)]
+    loop, calls = _loop(contender, WALL_SECONDS)
+
+    def seconds() -> float:
+        if contender.prepare:
+            contender.prepare()
+        return _host_and_total_seconds(loop)[1] / calls
+
+    return lambda: [seconds() for _ in range(loops if calls > 1 else 1)]
 
 
 def _graph_clock(contender: Contender) -> Sampler:
     """The same loop replayed from a CUDA graph, so with no Python in it."""
-    loop, calls = _loop(contender)
+    loop, calls = _loop(contender, GRAPH_SECONDS)
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         loop()
@@ -121,4 +140,14 @@ def _graph_clock(contender: Contender) -> Sampler:
     return sample
 
 
-CLOCKS = {"device": _device_clock, "wall": _wall_clock, "graph": _graph_clock}
+def _do_bench_clock(contender: Contender) -> Sampler:
+    """Triton's own timer, with its defaults, which is what most people reach for."""
+    return lambda: [triton.testing.do_bench(contender.run) / 1000]
+
+
+CLOCKS: dict[str, Callable[[Contender], Sampler]] = {
+    "device": _device_clock,
+    "wall": _wall_clock,
+    "graph": _graph_clock,
+    "do_bench": _do_bench_clock,
+}

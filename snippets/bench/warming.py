@@ -11,12 +11,16 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
+import triton
+
 from snippets.bench.runner import chosen, own_compiled_code, release_memory, suite_cases
 from snippets.bench.suite import Problem, Unavailable, as_contender
 
 
 def warm(suites: Sequence[str], quick: bool, jobs: int) -> None:
     """Run every contender of `suites` once, in `jobs` processes."""
+    # Or Inductor would move it at its first compile, away from the workers' results.
+    os.environ.setdefault("TRITON_CACHE_DIR", triton.knobs.cache.dir)
     tasks = [(suite, i) for suite in suites for i in chosen(suite_cases(suite), quick)]
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"))
     try:

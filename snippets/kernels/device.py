@@ -1,5 +1,7 @@
 """What a launcher needs to know about the card."""
 
+import functools
+
 import torch
 
 H100_SM_COUNT = 132
@@ -7,6 +9,7 @@ H100_SM_COUNT = 132
 MOST_WARPS = 16 if torch.version.hip else 32
 
 
+@functools.cache
 def sm_count(device: torch.device) -> int:
     """The card's number of streaming multiprocessors (SMs)."""
     if device.type == "cuda":

@@ -5,7 +5,6 @@ inputs unchanged, has gradients, and raises TypeError or ValueError for anything
 With no GPU they run on CPU tensors, through Triton's interpreter.
 """
 
-from snippets.ops import _inductor
 from snippets.ops._activations import gelu, mish, relu, silu
 from snippets.ops._add import add
 from snippets.ops._attention import attention
@@ -17,8 +16,6 @@ from snippets.ops._norms import layer_norm, rms_norm
 from snippets.ops._softmax import softmax
 from snippets.ops._sum import sum
 from snippets.ops._transpose import transpose
-
-_inductor.shorten_log_message()
 
 __all__ = [
     "add",

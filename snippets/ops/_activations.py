@@ -1,6 +1,6 @@
 """`ops.relu`, `ops.gelu`, `ops.silu` and `ops.mish`."""
 
-from typing import Any, NoReturn
+from typing import Any
 
 import torch
 import triton
@@ -11,7 +11,8 @@ from snippets.kernels.activations.any_strides import activate_strided
 from snippets.kernels.activations.backward import gradient_kernel
 from snippets.kernels.activations.forward import activation_kernel
 from snippets.ops import checks
-from snippets.ops.launching import ELEMENTWISE_BLOCK, on_own_device, widened
+from snippets.ops.defining import operation, operator
+from snippets.ops.launching import ELEMENTWISE_BLOCK
 from snippets.ops.layout import flattened, is_plain
 
 # For each name, the function and its gradient.
@@ -24,12 +25,14 @@ ACTIVATIONS = {
 }
 
 
+@operation()
 def relu(x: torch.Tensor) -> torch.Tensor:
     """`max(x, 0)` for each element. NaN stays NaN."""
     checks.tensor("x", x)
     return _operator(x, "relu")
 
 
+@operation()
 def gelu(x: torch.Tensor, approximate: str = "none") -> torch.Tensor:
     """`F.gelu`: `x` times the normal distribution's CDF at `x`, for each element.
 
@@ -41,12 +44,14 @@ def gelu(x: torch.Tensor, approximate: str = "none") -> torch.Tensor:
     return _operator(x, "gelu" if approximate == "none" else "gelu_tanh")
 
 
+@operation()
 def silu(x: torch.Tensor) -> torch.Tensor:
     """`x * sigmoid(x)` for each element, also known as Swish."""
     checks.tensor("x", x)
     return _operator(x, "silu")
 
 
+@operation()
 def mish(x: torch.Tensor) -> torch.Tensor:
     """`x * tanh(softplus(x))` for each element."""
     checks.tensor("x", x)
@@ -60,11 +65,10 @@ def _block(x: torch.Tensor) -> int:
 
 def _apply(kernel: Any, function: Any, *inputs: torch.Tensor) -> torch.Tensor:
     """The plain `kernel` where it is enough, and the strided one for the rest."""
-    result = torch.empty_like(inputs[0])
-    if (n := result.numel()) == 0:
-        return result
-    out = widened(result)
-    views = [out, *map(widened, inputs)]
+    out = torch.empty_like(inputs[0])
+    if (n := out.numel()) == 0:
+        return out
+    views = [out, *inputs]
     if not is_plain(*views):
         views = flattened(*views)
     block = _block(out)
@@ -73,16 +77,14 @@ def _apply(kernel: Any, function: Any, *inputs: torch.Tensor) -> torch.Tensor:
     else:
         flat_out, flat_x, *flat_grad = flattened(*views)
         activate_strided(function, flat_out, flat_x, next(iter(flat_grad), None), block)
-    return out.to(result.dtype)
+    return out
 
 
-@on_own_device
 def launch(x: torch.Tensor, name: str) -> torch.Tensor:
     """The activation of that name, laid out like `x`."""
     return _apply(activation_kernel, ACTIVATIONS[name][0], x)
 
 
-@on_own_device
 def launch_gradient(x: torch.Tensor, grad: torch.Tensor, name: str) -> torch.Tensor:
     """The gradient of the activation's input, from that of its output."""
     return _apply(gradient_kernel, ACTIVATIONS[name][1], x, grad)
@@ -94,25 +96,14 @@ def _save(ctx: Any, inputs: tuple[torch.Tensor, str], output: torch.Tensor) -> N
     ctx.save_for_backward(output if ctx.activation == "relu" else x)
 
 
-def _backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor, None]:
-    return _gradient_operator(*ctx.saved_tensors, grad, ctx.activation), None
+def _backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor]:
+    (kept,) = ctx.saved_tensors
+    return (_gradient(kept, grad, ctx.activation),)
 
 
-def _refuse_second_derivative(ctx: Any, grad: torch.Tensor) -> NoReturn:
-    raise NotImplementedError(
-        "ops.relu, gelu, silu and mish have no second derivative: "
-        "use torch.nn.functional where a gradient is itself differentiated"
-    )
+def _like(x: torch.Tensor, *_: object) -> torch.Tensor:
+    return torch.empty_like(x)
 
 
-_operator = torch.library.custom_op(
-    "triton_measured::activation", launch, mutates_args=()
-)
-_operator.register_fake(lambda x, name: torch.empty_like(x))
-_operator.register_autograd(_backward, setup_context=_save)
-
-_gradient_operator = torch.library.custom_op(
-    "triton_measured::activation_gradient", launch_gradient, mutates_args=()
-)
-_gradient_operator.register_fake(lambda x, grad, name: torch.empty_like(x))
-_gradient_operator.register_autograd(_refuse_second_derivative)
+_operator = operator("activation", launch, _like, _save, _backward)
+_gradient = operator("activation_gradient", launch_gradient, _like)

@@ -8,10 +8,12 @@ import triton
 from snippets.kernels.compiler.add_whole_blocks import add_whole_blocks_kernel
 from snippets.kernels.strides.elementwise import add_strided
 from snippets.ops import checks
-from snippets.ops.launching import ELEMENTWISE_BLOCK, on_own_device, widened
+from snippets.ops.defining import operation, operator
+from snippets.ops.launching import ELEMENTWISE_BLOCK
 from snippets.ops.layout import flattened, is_plain
 
 
+@operation()
 def add(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     """`x + y`, with PyTorch's broadcasting and type promotion. Takes int32 too.
 
@@ -22,7 +24,7 @@ def add(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     checks.tensor("y", y, checks.FLOATS_AND_INT32)
     checks.same_device(x=x, y=y)
     for x_size, y_size in zip(reversed(x.shape), reversed(y.shape), strict=False):
-        if x_size != y_size and x_size != 1 and y_size != 1:
+        if x_size != 1 and y_size != 1 and x_size != y_size:
             raise ValueError(
                 f"x of shape {tuple(x.shape)} and y of shape {tuple(y.shape)} do not "
                 "broadcast: counting from the last, sizes must be equal or 1"
@@ -33,20 +35,18 @@ def add(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
 def _empty_sum(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     """Laid out like an operand that is not broadcast, so both are walked in order."""
     dtype = torch.result_type(x, y)
-    shape = x.shape if x.shape == y.shape else torch.broadcast_shapes(x.shape, y.shape)
+    shape = torch.broadcast_tensors(x, y)[0].shape
     for operand in (x, y):
-        if operand.shape == shape:
+        if checks.has_shape(operand, shape):
             return torch.empty_like(operand, dtype=dtype)
     return x.new_empty(shape, dtype=dtype)
 
 
-@on_own_device
 def launch(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     """The plain kernel where it is enough, and the strided one for everything else."""
-    result = _empty_sum(x, y)
-    if (n := result.numel()) == 0:
-        return result
-    out, x, y = widened(result), widened(x), widened(y)
+    out = _empty_sum(x, y)
+    if (n := out.numel()) == 0:
+        return out
     views = [out, x, y]
     if not (x.shape == y.shape and is_plain(*views)):
         views = flattened(out, x.expand_as(out), y.expand_as(out))
@@ -56,7 +56,7 @@ def launch(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     else:
         flat_out, flat_x, flat_y = flattened(*views)
         add_strided(flat_x, flat_y, flat_out, ELEMENTWISE_BLOCK)
-    return out.to(result.dtype)
+    return out
 
 
 def _backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
@@ -64,6 +64,4 @@ def _backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]
     return grad, grad
 
 
-_operator = torch.library.custom_op("triton_measured::add", launch, mutates_args=())
-_operator.register_fake(_empty_sum)
-_operator.register_autograd(_backward)
+_operator = operator("add", launch, _empty_sum, backward=_backward)

@@ -1,7 +1,7 @@
 """`ops.attention`."""
 
 import math
-from typing import Any, NoReturn
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -9,12 +9,12 @@ from torch import Tensor
 from snippets.kernels.attention.backward import attention_backward
 from snippets.kernels.attention.forward import attention_forward
 from snippets.ops import _attention_plans, checks
-from snippets.ops._autocast import lowered
-from snippets.ops.launching import on_own_device, widened
+from snippets.ops.defining import operation, operator
 
 LARGEST_HEAD, LONGEST = 256, 2**30
 
 
+@operation(autocast=True)
 def attention(
     q: Tensor, k: Tensor, v: Tensor, is_causal: bool = False, scale: float | None = None
 ) -> Tensor:
@@ -24,23 +24,23 @@ def attention(
     there are more keys than queries. The same inputs give the same gradients' bits.
     """
     checks.tensors(q=q, k=k, v=v)
-    q, k, v = lowered(q), lowered(k), lowered(v)
     checks.same_dtype(q=q, k=k, v=v)
     _check_sizes(q, k, v)
-    if not isinstance(is_causal, bool):
-        raise TypeError(f"is_causal must be a bool, not {type(is_causal).__name__}")
+    checks.flag("is_causal", is_causal)
     if scale is None:
         scale = 1 / math.sqrt(max(q.shape[-1], 1))
     elif isinstance(scale, bool) or not isinstance(scale, int | float):
         raise TypeError(f"scale must be a float or None, not {type(scale).__name__}")
     q, k, v = checks.broadcast_batches(q=q, k=k, v=v)
     out, _ = _operator(_in_4d(q), _in_4d(k), _in_4d(v), is_causal, float(scale))
-    return out.view(*q.shape[:-1], v.shape[-1])
+    return out if q.dim() == 4 else out.view(*q.shape[:-1], v.shape[-1])
 
 
 def _check_sizes(q: Tensor, k: Tensor, v: Tensor) -> None:
     for name, x in {"q": q, "k": k, "v": v}.items():
-        if x.dim() < 2 or x.shape[-1] > LARGEST_HEAD or x.shape[-2] > LONGEST:
+        # To torch.export, a limit on the tokens would be one that its user must state.
+        tokens = 0 if x.dim() < 2 or torch.compiler.is_compiling() else x.shape[-2]
+        if x.dim() < 2 or x.shape[-1] > LARGEST_HEAD or tokens > LONGEST:
             raise ValueError(
                 f"{name} has shape {list(x.shape)}; accepted: (..., tokens, head size) "
                 f"with up to 2**30 tokens and a head size up to {LARGEST_HEAD}"
@@ -74,19 +74,15 @@ def _empty_gradients(*arguments: Any) -> tuple[Tensor, Tensor, Tensor]:
     return dq, dk, dv
 
 
-@on_own_device
 def launch(
     q: Tensor, k: Tensor, v: Tensor, causal: bool, scale: float
 ) -> tuple[Tensor, Tensor]:
     """The result for 4-D tensors, and log2 of each softmax's denominator."""
-    dtype, out = q.dtype, widened(_laid_out_like(q, v.shape[3]))
-    q, k, v = map(widened, (q, k, v))
+    out = _laid_out_like(q, v.shape[3])
     plan = _attention_plans.choose(causal, q, k, v)[0]
-    log_total = attention_forward(q, k, v, out, causal, scale, plan)
-    return out.to(dtype), log_total
+    return out, attention_forward(q, k, v, out, causal, scale, plan)
 
 
-@on_own_device
 def launch_backward(
     q: Tensor,
     k: Tensor,
@@ -98,41 +94,23 @@ def launch_backward(
     scale: float,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The gradients of q, k and v."""
-    dtype, gradients = q.dtype, [widened(x) for x in _empty_gradients(q, k, v)]
-    q, k, v, out, d_out = map(widened, (q, k, v, out, d_out))
+    gradients = _empty_gradients(q, k, v)
     plans = _attention_plans.choose(causal, q, k, v, d_out)[1:]
     attention_backward(
         (q, k, v), gradients, out, d_out, log_total, causal, scale, plans
     )
-    dq, dk, dv = (x.to(dtype) for x in gradients)
-    return dq, dk, dv
+    return gradients
 
 
 def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
     ctx.settings = inputs[3:]
-    ctx.mark_non_differentiable(output[1])
-    ctx.set_materialize_grads(False)
     ctx.save_for_backward(*inputs[:3], *output)
 
 
-def _backward(ctx: Any, d_out: Tensor | None, _: object) -> tuple[Tensor | None, ...]:
-    if d_out is None:
-        return (None,) * 5
-    return *_backward_operator(*ctx.saved_tensors, d_out, *ctx.settings), None, None
+def _backward(ctx: Any, d_out: Tensor) -> tuple[Tensor, ...]:
+    q, k, v, out, log_total = ctx.saved_tensors
+    return _gradient(q, k, v, out, log_total, d_out, *ctx.settings)
 
 
-def _refuse(ctx: Any, *grads: Tensor) -> NoReturn:
-    raise NotImplementedError("ops.attention has no second derivative")
-
-
-_operator = torch.library.custom_op(
-    "triton_measured::attention", launch, mutates_args=()
-)
-_operator.register_fake(_empty_results)
-_operator.register_autograd(_backward, setup_context=_save)
-
-_backward_operator = torch.library.custom_op(
-    "triton_measured::attention_backward", launch_backward, mutates_args=()
-)
-_backward_operator.register_fake(_empty_gradients)
-_backward_operator.register_autograd(_refuse)
+_operator = operator("attention", launch, _empty_results, _save, _backward)
+_gradient = operator("attention_backward", launch_backward, _empty_gradients)

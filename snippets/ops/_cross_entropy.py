@@ -1,6 +1,6 @@
 """`ops.cross_entropy`."""
 
-from typing import Any, NoReturn
+from typing import Any
 
 import torch
 
@@ -12,7 +12,8 @@ from snippets.kernels.cross_entropy.totals import count_targets, total_of
 from snippets.kernels.device import MOST_WARPS
 from snippets.ops import checks
 from snippets.ops._row_views import row_views
-from snippets.ops.launching import on_own_device, widened
+from snippets.ops.defining import operation, operator
+from snippets.ops.launching import widened
 
 Tensor = torch.Tensor
 
@@ -29,6 +30,7 @@ TWO_PASS_TILES = [
 ]
 
 
+@operation()
 def cross_entropy(
     logits: Tensor, target: Tensor, ignore_index: int = -100, reduction: str = "mean"
 ) -> Tensor:
@@ -47,7 +49,7 @@ def cross_entropy(
     checks.same_device(logits=logits, target=target)
     checks.one_of("reduction", reduction, ("mean", "sum", "none"))
     _check_ignore_index(ignore_index)
-    if logits.dim() == 1 and target.shape == (1,):
+    if logits.dim() == 1 and checks.has_shape(target, (1,)):
         target = target[0]
     _check_shapes(logits, target)
     if logits.dim() > 2:
@@ -61,8 +63,7 @@ def cross_entropy(
     )
     target = target.long().contiguous()
     # As in PyTorch. A float16 loss would overflow as soon as it was scaled.
-    autocast = not logits.is_meta and torch.is_autocast_enabled(logits.device.type)
-    dtype = torch.float32 if autocast else logits.dtype
+    dtype = torch.float32 if checks.is_autocast(logits) else logits.dtype
     return _operator(logits, target, ignore_index, reduction, early, dtype)[0]
 
 
@@ -77,7 +78,7 @@ def _check_shapes(logits: Tensor, target: Tensor) -> None:
     if logits.dim() == 0:
         raise ValueError("logits must have shape (C,), (N, C) or (N, C, ...), not ()")
     expected = (logits.size(0), *logits.shape[2:]) if logits.dim() > 1 else ()
-    if tuple(target.shape) != expected:
+    if not checks.has_shape(target, expected):
         raise ValueError(
             f"target must have shape {expected}, one class index for each row of "
             f"logits of shape {tuple(logits.shape)}, not {tuple(target.shape)}"
@@ -121,7 +122,6 @@ def _empty_results(
     )
 
 
-@on_own_device
 def launch(
     logits: Tensor, target: Tensor, ignore_index: int, reduction: str, early: bool,
     dtype: torch.dtype,
@@ -130,14 +130,14 @@ def launch(
 
     Classes come last. The two results that may not be wanted are then empty.
     """
-    (rows,), targets = row_views(widened(logits)), target.view(-1)
+    (rows,), targets = row_views(logits), target.view(-1)
     count = count_targets(targets, ignore_index) if reduction == "mean" else None
     grad = logits.new_empty(0)
     if early:
         losses, saved, grad = losses_and_gradient(
             rows, targets, count, ignore_index, **_two_pass_tile(rows)
         )
-        grad = grad.view(logits.shape).to(logits.dtype)
+        grad = grad.view(logits.shape)
     elif _has_long_rows(logits):
         losses, saved = aligned_losses(
             rows, targets, ignore_index, **_one_pass_tile(rows)
@@ -152,28 +152,26 @@ def launch(
     return loss.to(dtype), saved, count, grad
 
 
-@on_own_device
 def launch_backward(
     logits: Tensor, target: Tensor, saved: Tensor, dloss: Tensor,
     count: Tensor | None, ignore_index: int,
 ) -> Tensor:  # fmt: skip
     """The gradient of the logits, laid out like them."""
-    wide, targets, dloss = widened(logits), target.view(-1), widened(dloss).reshape(-1)
+    targets, dloss = target.view(-1), dloss.reshape(-1)
     if _has_long_rows(logits):
-        (rows,) = row_views(wide)
+        (rows,) = row_views(logits)
         grad = aligned_gradient(
             rows, targets, saved, dloss, count, ignore_index, **_one_pass_tile(rows)
         )
-        return grad.view(logits.shape).to(logits.dtype)
-    grad = torch.empty_like(logits, dtype=wide.dtype)
-    rows, grad_rows = row_views(wide, grad)
+        return grad.view(logits.shape)
+    grad = torch.empty_like(logits)
+    rows, grad_rows = row_views(logits, grad)
     strided_gradient(
         rows, targets, saved, grad_rows, dloss, count, ignore_index, **_any_tile(rows)
     )
-    return grad.to(logits.dtype)
+    return grad
 
 
-@on_own_device
 def launch_correction(
     grad: Tensor, logits: Tensor, target: Tensor, saved: Tensor, dloss: Tensor,
     count: Tensor | None, ignore_index: int,
@@ -191,14 +189,10 @@ def launch_correction(
 
 def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:
     logits, target, ctx.ignore_index, ctx.reduction, ctx.has_early_grad, _ = inputs
-    ctx.mark_non_differentiable(*output[1:])
-    ctx.set_materialize_grads(False)
     ctx.save_for_backward(logits, target, *output[1:])
 
 
-def _backward(ctx: Any, dloss: Tensor | None, *_: None) -> tuple[Tensor | None, ...]:
-    if dloss is None:
-        return (None,) * 6
+def _backward(ctx: Any, dloss: Tensor) -> tuple[Tensor]:
     logits, target, saved, count, early_grad = ctx.saved_tensors
     count = count if ctx.reduction == "mean" else None
     arguments = (logits, target, saved, dloss, count, ctx.ignore_index)
@@ -206,33 +200,15 @@ def _backward(ctx: Any, dloss: Tensor | None, *_: None) -> tuple[Tensor | None, 
         # The caller now owns this memory. A later backward pass makes its own, and
         # `.data` keeps the caller's edits from counting against the saved tensor.
         ctx.has_early_grad, grad = False, early_grad.data
-        _correction_operator(grad, *arguments)
-    else:
-        grad = _backward_operator(*arguments)
-    return grad, None, None, None, None, None
+        _correction(grad, *arguments)
+        return (grad,)
+    return (_gradient(*arguments),)
 
 
-def _refuse(ctx: Any, grad: Tensor) -> NoReturn:
-    raise NotImplementedError(
-        "ops.cross_entropy has no second derivative: use F.cross_entropy"
-    )
-
-
-_operator = torch.library.custom_op(
-    "triton_measured::cross_entropy", launch, mutates_args=()
+_operator = operator("cross_entropy", launch, _empty_results, _save, _backward)
+_gradient = operator(
+    "cross_entropy_backward", launch_backward, lambda x, *_: torch.empty_like(x)
 )
-_operator.register_fake(_empty_results)
-_operator.register_autograd(_backward, setup_context=_save)
-
-_backward_operator = torch.library.custom_op(
-    "triton_measured::cross_entropy_backward", launch_backward, mutates_args=()
+_correction = operator(
+    "cross_entropy_correction", launch_correction, lambda *_: None, changes_first=True
 )
-_backward_operator.register_fake(lambda logits, *_: torch.empty_like(logits))
-_backward_operator.register_autograd(_refuse)
-
-_correction_operator = torch.library.custom_op(
-    "triton_measured::cross_entropy_correction",
-    launch_correction,
-    mutates_args=["grad"],
-)
-_correction_operator.register_fake(lambda *_: None)

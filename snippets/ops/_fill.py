@@ -8,12 +8,14 @@ import torch
 from snippets.kernels.basics.fill import fill as fill_plain
 from snippets.kernels.strides.elementwise import fill_strided
 from snippets.ops import checks
-from snippets.ops.launching import ELEMENTWISE_BLOCK, on_own_device
+from snippets.ops.defining import operation, operator
+from snippets.ops.launching import ELEMENTWISE_BLOCK
 from snippets.ops.layout import flattened, is_plain
 
 WORTH_TWO_LAUNCHES = 2**20
 
 
+@operation()
 def fill(x: torch.Tensor, value: float) -> torch.Tensor:
     """Set every element of `x` to `value` in place, and return `x`. Takes int32 too.
 
@@ -47,7 +49,6 @@ def _check_value(value: object, dtype: torch.dtype) -> None:
         raise ValueError(f"value must be from {low} to {high} for {dtype}, not {value}")
 
 
-@on_own_device
 def launch(x: torch.Tensor, value: float) -> None:
     """Round the value once on the host, as PyTorch does, and store its bit pattern."""
     if x.numel() == 0:
@@ -66,8 +67,7 @@ def launch(x: torch.Tensor, value: float) -> None:
         fill_plain(part, bits, ELEMENTWISE_BLOCK)
 
 
-_operator = torch.library.custom_op("triton_measured::fill", launch, mutates_args=["x"])
-_operator.register_fake(lambda x, value: None)
+_operator = operator("fill", launch, lambda x, value: None, changes_first=True)
 
 
 class _Overwrite(torch.autograd.Function):

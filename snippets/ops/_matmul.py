@@ -5,17 +5,16 @@ from typing import Any
 import torch
 
 from snippets.ops import _matmul_plans, checks
-from snippets.ops._autocast import lowered
-from snippets.ops.launching import kernel_dtype, on_own_device, widened
+from snippets.ops.defining import operation, operator
 
 
+@operation(autocast=True)
 def matmul(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     """`torch.matmul(a, b)`, for vectors, matrices and batches, summed in float32.
 
     float32 inputs use TF32 only if `torch.set_float32_matmul_precision` allows it.
     """
     checks.tensors(a=a, b=b)
-    a, b = lowered(a), lowered(b)
     checks.same_dtype(a=a, b=b)
     if 0 in (a.dim(), b.dim()) or a.shape[-1] != b.shape[-min(b.dim(), 2)]:
         raise ValueError(
@@ -26,7 +25,7 @@ def matmul(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
         return matmul(a, b[:, None]).squeeze(-1)
     if a.dim() == 1:
         return matmul(a[None], b).squeeze(-2)
-    if b.dim() == 2:  # one tall matrix does the work of the batch
+    if b.dim() == 2 < a.dim():  # one tall matrix does the work of the batch
         return product(a.flatten(0, -2), b).view(*a.shape[:-1], b.shape[1])
     return product(*checks.broadcast_batches(a=a, b=b))
 
@@ -43,13 +42,12 @@ def _fewest_batch_dimensions(*tensors: torch.Tensor) -> list[torch.Tensor]:
         return list(tensors)
 
 
-@on_own_device
 def launch(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     """The product of matrices with the same batch dimensions, or with none."""
-    out = a.new_empty(*a.shape[:-1], b.shape[-1], dtype=kernel_dtype(a.dtype))
+    out = _empty_product(a, b)
     if out.numel():
-        _matmul_plans.multiply(*_fewest_batch_dimensions(widened(a), widened(b), out))
-    return out.to(a.dtype)
+        _matmul_plans.multiply(*_fewest_batch_dimensions(a, b, out))
+    return out
 
 
 def _save(ctx: Any, inputs: tuple[torch.Tensor, ...], output: torch.Tensor) -> None:
@@ -67,6 +65,4 @@ def _backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
     )
 
 
-product = torch.library.custom_op("triton_measured::matmul", launch, mutates_args=())
-product.register_fake(_empty_product)
-product.register_autograd(_backward, setup_context=_save)
+product = operator("matmul", launch, _empty_product, _save, _backward)

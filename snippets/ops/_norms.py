@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from snippets.ops import _norm_plans, checks
-from snippets.ops.launching import kernel_dtype, on_own_device, widened
+from snippets.ops.defining import operation, operator
+
+FLOAT32_EPS = torch.finfo(torch.float32).eps
 
 
+@operation()
 def layer_norm(
     x: Tensor,
     normalized_shape: int | Sequence[int],
@@ -25,9 +28,10 @@ def layer_norm(
     variance divides by the number of elements, as in `F.layer_norm`.
     """
     n_dims = _check(x, normalized_shape, eps, weight=weight, bias=bias)
-    return _forward(x, weight, bias, n_dims, float(eps), True)[0]
+    return _operator(x, weight, bias, n_dims, float(eps), True)[0]
 
 
+@operation()
 def rms_norm(
     x: Tensor,
     normalized_shape: int | Sequence[int],
@@ -39,9 +43,9 @@ def rms_norm(
     `normalized_shape` is the last one or more sizes of `x`, and the shape of `weight`.
     As in PyTorch, `eps` defaults to float32's machine epsilon, for 16-bit `x` too.
     """
-    eps = torch.finfo(torch.float32).eps if eps is None else eps
+    eps = FLOAT32_EPS if eps is None else eps
     n_dims = _check(x, normalized_shape, eps, weight=weight)
-    return _forward(x, weight, None, n_dims, float(eps), False)[0]
+    return _operator(x, weight, None, n_dims, float(eps), False)[0]
 
 
 def _check(x: Tensor, shape: object, eps: object, **parameters: Tensor | None) -> int:
@@ -52,7 +56,7 @@ def _check(x: Tensor, shape: object, eps: object, **parameters: Tensor | None) -
         raise TypeError(
             f"normalized_shape must be an int or a sequence of ints, not {shape!r}"
         )
-    if not sizes or tuple(x.shape[-len(sizes) :]) != sizes:
+    if not 0 < len(sizes) <= x.dim() or tuple(x.shape[-len(sizes) :]) != sizes:
         raise ValueError(
             "normalized_shape must be the last one or more sizes of x's shape "
             f"{tuple(x.shape)}, not {sizes}"
@@ -60,7 +64,7 @@ def _check(x: Tensor, shape: object, eps: object, **parameters: Tensor | None) -
     for name, parameter in parameters.items():
         if parameter is not None:
             checks.tensor(name, parameter)
-            if tuple(parameter.shape) != sizes:
+            if not checks.has_shape(parameter, sizes):
                 raise ValueError(
                     f"{name} must have the normalized_shape {sizes}, "
                     f"not shape {tuple(parameter.shape)}"
@@ -73,7 +77,7 @@ def _check(x: Tensor, shape: object, eps: object, **parameters: Tensor | None) -
 
 def _dense(x: Tensor, *shape: int) -> Tensor:
     """A contiguous view where there is one, and otherwise a copy."""
-    return widened(x).contiguous().view(shape)
+    return x.contiguous().view(shape)
 
 
 def _vector(parameter: Tensor | None) -> Tensor | None:
@@ -89,7 +93,6 @@ def _empty_outputs(
     return x.new_empty(x.shape), mean, mean.new_empty(n_rows)
 
 
-@on_own_device
 def launch(
     x: Tensor, weight: Tensor | None, bias: Tensor | None,
     n_dims: int, eps: float, centre: bool,
@@ -102,9 +105,7 @@ def launch(
     out, mean, rstd = _norm_plans.forward(
         rows, _vector(weight), _vector(bias), eps, centre
     )
-    # Autograd forbids changing a view in place, and `detach` gives a tensor of its own.
-    out = out.view(x.shape).to(x.dtype).detach()
-    return out, rstd.new_empty(0) if mean is None else mean, rstd
+    return out.view(x.shape), rstd.new_empty(0) if mean is None else mean, rstd
 
 
 def _empty_gradients(
@@ -116,7 +117,6 @@ def _empty_gradients(
     return [x.new_empty(x.shape), *sums]
 
 
-@on_own_device
 def launch_backward(
     grad: Tensor, x: Tensor, weight: Tensor | None, mean: Tensor | None, rstd: Tensor,
     n_dims: int, dw_dtype: torch.dtype | None, db_dtype: torch.dtype | None,
@@ -131,24 +131,15 @@ def launch_backward(
     matrix = (-1, math.prod(row_shape))
     dx, dw, db = _norm_plans.backward(
         _dense(grad, *matrix), _dense(x, *matrix), _vector(weight), mean, rstd,
-        dw_dtype and kernel_dtype(dw_dtype), db_dtype and kernel_dtype(db_dtype),
+        dw_dtype, db_dtype,
     )  # fmt: skip
-    sums = ((dw, dw_dtype), (db, db_dtype))
-    return [
-        dx.view(x.shape).to(x.dtype),
-        *(
-            total.view(row_shape).to(dtype)
-            for total, dtype in sums
-            if total is not None
-        ),
-    ]
+    sums = [total.view(row_shape) for total in (dw, db) if total is not None]
+    return [dx.view(x.shape), *sums]
 
 
 def _save(ctx: Any, inputs: tuple, output: tuple[Tensor, Tensor, Tensor]) -> None:
     x, weight, bias, ctx.n_dims, _, centre = inputs
     _, mean, rstd = output
-    ctx.mark_non_differentiable(mean, rstd)
-    ctx.set_materialize_grads(False)  # or autograd fills zeros for those two
     ctx.save_for_backward(x, weight, mean if centre else None, rstd)
     ctx.dtypes = [
         parameter.dtype if parameter is not None and parameter.requires_grad else None
@@ -156,27 +147,11 @@ def _save(ctx: Any, inputs: tuple, output: tuple[Tensor, Tensor, Tensor]) -> Non
     ]
 
 
-def _differentiate(ctx: Any, grad: Tensor | None, *_: Any) -> tuple[Tensor | None, ...]:
-    if grad is None:
-        return (None,) * 6
-    dx, *sums = _backward(grad, *ctx.saved_tensors, ctx.n_dims, *ctx.dtypes)
-    dw, db = (None if dtype is None else sums.pop(0) for dtype in ctx.dtypes)
-    return dx, dw, db, None, None, None
+def _backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+    x, weight, mean, rstd = ctx.saved_tensors
+    dx, *sums = _gradient(grad, x, weight, mean, rstd, ctx.n_dims, *ctx.dtypes)
+    return dx, *[None if dtype is None else sums.pop(0) for dtype in ctx.dtypes]
 
 
-def _refuse_second_derivative(ctx: Any, *grads: Any) -> NoReturn:
-    raise NotImplementedError(
-        "ops.layer_norm and ops.rms_norm have no second derivative: "
-        "use torch.nn.functional.layer_norm or rms_norm"
-    )
-
-
-_forward = torch.library.custom_op("triton_measured::norm", launch, mutates_args=())
-_forward.register_fake(_empty_outputs)
-_forward.register_autograd(_differentiate, setup_context=_save)
-
-_backward = torch.library.custom_op(
-    "triton_measured::norm_backward", launch_backward, mutates_args=()
-)
-_backward.register_fake(_empty_gradients)
-_backward.register_autograd(_refuse_second_derivative)
+_operator = operator("norm", launch, _empty_outputs, _save, _backward)
+_gradient = operator("norm_backward", launch_backward, _empty_gradients)

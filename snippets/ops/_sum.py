@@ -7,22 +7,33 @@ import torch
 
 from snippets.kernels.basics.fill import fill
 from snippets.ops import _sum_plans, checks
-from snippets.ops.launching import on_own_device, widened
+from snippets.ops.defining import operation, operator
 from snippets.ops.layout import flattened
 
 
-def sum(x: torch.Tensor, dim: int | Sequence[int] | None) -> torch.Tensor:
+@operation()
+def sum(
+    x: torch.Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False
+) -> torch.Tensor:
     """The sum over one dimension, or several; over all of them for None or `()`.
 
-    It is taken in float32 and rounded once. On one card, the same shape and strides
-    always give the same order of additions, and so the same bits.
+    With `keepdim`, each summed dimension stays, with a size of 1. The sum is taken in
+    float32 and rounded once. On one card, the same shape and strides always give the
+    same order of additions, and so the same bits.
     """
     checks.tensor("x", x)
     given = [] if dim is None else dim if isinstance(dim, tuple | list) else [dim]
     dims = [checks.dim("dim", one, x) for one in given]
     if len(set(dims)) < len(dims):
         raise ValueError(f"dim must name each dimension at most once, not {dim}")
-    return _operator(x, [d for d in range(x.dim()) if d in dims or not dims])
+    checks.flag("keepdim", keepdim)
+    dims = [d for d in range(x.dim()) if d in dims or not dims]
+    out = _operator(x, dims)
+    return out.view(_with_ones(x.shape, dims)) if keepdim else out
+
+
+def _with_ones(shape: torch.Size, dims: list[int]) -> list[int]:
+    return [1 if dim in dims else size for dim, size in enumerate(shape)]
 
 
 def _empty_sum(x: torch.Tensor, dims: list[int]) -> torch.Tensor:
@@ -34,19 +45,17 @@ def _only(x: torch.Tensor, dims: list[int]) -> torch.Tensor:
     return x.as_strided([x.size(d) for d in dims], [x.stride(d) for d in dims])
 
 
-@on_own_device
 def launch(x: torch.Tensor, dims: list[int]) -> torch.Tensor:
     """Put the kept dimensions before the summed ones, merging what can be merged."""
-    result = _empty_sum(x, dims)
+    out = _empty_sum(x, dims)
     if x.numel() == 0:
-        return fill(result, 0) if result.numel() else result
-    x, out = widened(x), widened(result)
+        return fill(out, 0) if out.numel() else out
     kept = [dim for dim in range(x.dim()) if dim not in dims]
     rows, flat_out = flattened(_only(x, kept), out)
     (cols,) = flattened(_only(x, dims))
     x = x.as_strided(rows.shape + cols.shape, rows.stride() + cols.stride())
     _sum_plans.reduce(x, flat_out)
-    return out.to(result.dtype)
+    return out
 
 
 def _save(ctx: Any, inputs: tuple[torch.Tensor, list[int]], output: Any) -> None:
@@ -54,13 +63,9 @@ def _save(ctx: Any, inputs: tuple[torch.Tensor, list[int]], output: Any) -> None
     ctx.shape = x.shape
 
 
-def _backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor, None]:
+def _backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor]:
     # Every term gets the gradient of its sum: a view with stride 0, and no kernel.
-    for dim in ctx.dims:
-        grad = grad.unsqueeze(dim)
-    return grad.expand(ctx.shape), None
+    return (grad.view(_with_ones(ctx.shape, ctx.dims)).expand(ctx.shape),)
 
 
-_operator = torch.library.custom_op("triton_measured::sum", launch, mutates_args=())
-_operator.register_fake(_empty_sum)
-_operator.register_autograd(_backward, setup_context=_save)
+_operator = operator("sum", launch, _empty_sum, _save, _backward)

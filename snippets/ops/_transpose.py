@@ -8,9 +8,10 @@ import triton
 from snippets import runtime
 from snippets.kernels.strides.transpose_tiled import transpose_tiled
 from snippets.ops import checks
-from snippets.ops.launching import on_own_device
+from snippets.ops.defining import operation, operator
 
 
+@operation()
 def transpose(x: torch.Tensor) -> torch.Tensor:
     """A new, contiguous tensor with the values of `x.T`. Takes int32 too.
 
@@ -27,7 +28,6 @@ def _empty_transpose(x: torch.Tensor) -> torch.Tensor:
     return x.new_empty(x.shape[1], x.shape[0])
 
 
-@on_own_device
 def launch(x: torch.Tensor) -> torch.Tensor:
     """Square tiles, stretched for a thin matrix so that no program idles."""
     if x.numel() == 0:
@@ -46,12 +46,8 @@ def _tile_side(x: torch.Tensor) -> int:
     return 64
 
 
-def _backward(ctx: Any, grad: torch.Tensor) -> torch.Tensor:
-    return grad.T
+def _backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor]:
+    return (grad.T,)
 
 
-_operator = torch.library.custom_op(
-    "triton_measured::transpose", launch, mutates_args=()
-)
-_operator.register_fake(_empty_transpose)
-_operator.register_autograd(_backward)
+_operator = operator("transpose", launch, _empty_transpose, backward=_backward)

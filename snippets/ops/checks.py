@@ -1,9 +1,9 @@
 """Argument checks that the operations share.
 
-They read shapes, dtypes and devices only, so they never wait for the GPU. Records do
-not hash this file: nothing here may copy, launch or pick a configuration.
+They read shapes, dtypes and devices only, so they never wait for the GPU.
 """
 
+import functools
 from collections.abc import Sequence
 
 import torch
@@ -42,11 +42,34 @@ def _reachable(name: str, x: torch.Tensor) -> None:
             else "unset TRITON_INTERPRET to run on the CPU"
         )
         raise ValueError(f"{name} is on {x.device}, out of the kernels' reach: {fix}")
-    if x.dtype == torch.bfloat16 and torch.cuda.get_device_capability(x.device)[0] < 8:
+    # Asking takes microseconds, and the compiler warns if it meets a cache.
+    ask = _is_old if torch.compiler.is_dynamo_compiling() else _is_old_once
+    if x.dtype == torch.bfloat16 and ask(x.device):
         raise TypeError(
             f"{name} is bfloat16, which needs compute capability 8.0; "
             "this card accepts torch.float32 and torch.float16"
         )
+
+
+def _is_old(device: torch.device) -> bool:
+    return torch.cuda.get_device_capability(device)[0] < 8
+
+
+_is_old_once = functools.cache(_is_old)
+
+
+def is_autocast(x: torch.Tensor) -> bool:
+    """Whether `torch.autocast` is switched on for the device of `x`."""
+    return (
+        torch.is_autocast_enabled("cuda")
+        if x.is_cuda
+        else (x.is_cpu and torch.is_autocast_enabled("cpu"))
+    )
+
+
+def has_shape(x: torch.Tensor, shape: Sequence[int]) -> bool:
+    """Ranks go first, since comparing two symbolic sizes ties them to each other."""
+    return x.dim() == len(shape) and tuple(x.shape) == tuple(shape)
 
 
 def same_device(**tensors: torch.Tensor | None) -> None:
@@ -92,7 +115,8 @@ def broadcast_batches(**matrices: torch.Tensor) -> list[torch.Tensor]:
                     f"{name} has batch shape {list(x.shape[:-2])}, "
                     f"which must broadcast with {batch}"
                 )
-    return [x.expand(*batch, *x.shape[-2:]) for x in matrices.values()]
+    shapes = [(x, (*batch, *x.shape[-2:])) for x in matrices.values()]
+    return [x if has_shape(x, shape) else x.expand(shape) for x, shape in shapes]
 
 
 def dim(name: str, value: object, x: torch.Tensor) -> int:
@@ -103,6 +127,12 @@ def dim(name: str, value: object, x: torch.Tensor) -> int:
     if not -rank <= value < rank:
         raise ValueError(f"{name} must be from {-rank} to {rank - 1}, not {value}")
     return value % rank
+
+
+def flag(name: str, value: object) -> None:
+    """Require True or False."""
+    if not isinstance(value, bool):
+        raise TypeError(f"{name} must be a bool, not {type(value).__name__}")
 
 
 def one_of(name: str, value: object, accepted: Sequence[str | None]) -> None:

@@ -39,3 +39,26 @@ def widened(x: torch.Tensor) -> torch.Tensor:
     """`x` in its `kernel_dtype`: on a GPU, always `x` itself."""
     dtype = kernel_dtype(x.dtype)
     return x if dtype == x.dtype else x.to(dtype)
+
+
+def widening(launcher: Launcher, fake: Callable[..., Any]) -> Launcher:
+    """`launcher` on `widened` arguments, its results rounded to those of `fake`."""
+    if not runtime.INTERPRETED:
+        return launcher
+
+    def wide(x: object) -> object:
+        if isinstance(x, torch.Tensor):
+            return widened(x)
+        return kernel_dtype(x) if isinstance(x, torch.dtype) else x
+
+    def launch(*args: Any) -> Any:
+        wide_args = [wide(x) for x in args]
+        results = launcher(*wide_args)
+        if all(x is y for x, y in zip(args, wide_args, strict=True)):
+            return results
+        rounded = fake(*args)
+        if isinstance(rounded, torch.Tensor):
+            return rounded.copy_(results)
+        return type(rounded)(map(torch.Tensor.copy_, rounded, results))
+
+    return cast(Launcher, launch)

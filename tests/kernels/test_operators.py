@@ -2,7 +2,9 @@ import pytest
 import torch
 from torch.nn.functional import silu
 
+from snippets.kernels.operators.kept import kept_silu
 from snippets.kernels.operators.opaque import opaque_silu
+from snippets.kernels.operators.registered import registered_silu
 from snippets.kernels.operators.transparent import silu_kernel, transparent_silu
 from tests.support import DEVICE, meta, randn
 
@@ -32,3 +34,17 @@ def test_the_transparent_operator_needs_no_fake():
     assert set(torch.library.opcheck(transparent_silu, (x,)).values()) == {"SUCCESS"}
     compiled = torch.compile(transparent_silu, fullgraph=True)
     torch.testing.assert_close(compiled(x), silu(x))
+
+
+def test_the_registered_operator():
+    x = randn(3, 5).T
+    assert set(torch.library.opcheck(registered_silu, (x,)).values()) == {"SUCCESS"}
+    torch.testing.assert_close(registered_silu(x), silu(x))
+
+
+def test_a_kept_kernel_serves_only_the_calls_that_it_was_compiled_for():
+    x = randn(4097)
+    for part in [x[:1], x[:7], x[:4096], x[1:], x, x[:4096].half(), x[:0]] * 2:
+        torch.testing.assert_close(kept_silu(part), silu(part))
+    with pytest.raises(ValueError, match="contiguous"):
+        kept_silu(x[::2])

@@ -1,6 +1,20 @@
 import pytest
 
+from snippets.ops import keeping
+
 
 @pytest.fixture(autouse=True)
 def guarded(poisoned_memory, checked_bounds):
     """Every test in this folder runs with these guards."""
+
+
+@pytest.fixture(autouse=True)
+def replayed(monkeypatch):
+    """On a GPU, even a first call gives the result of a replay, as a loop would."""
+
+    def record_and_replay(kept, *args, **kwargs):
+        kept.second(*args, **kwargs)
+        assert kept.run is not kept.function, "the call could not be recorded"
+        return kept.run(*args, **kwargs)
+
+    monkeypatch.setattr(keeping._Kept, "first", record_and_replay)

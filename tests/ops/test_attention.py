@@ -3,7 +3,7 @@ import torch
 from torch.nn.functional import scaled_dot_product_attention
 
 from snippets import ops
-from snippets.ops import _attention, _cards
+from snippets.ops import _cards
 from tests.attention_support import check_attention, check_gradients
 from tests.matmul_support import HALVES, matmul_precision
 from tests.support import DEVICE, FLOATS, LAYOUTS, far_apart, needs_memory, randn
@@ -150,7 +150,9 @@ def test_a_second_derivative_is_refused():
 
 def test_it_is_a_well_formed_operator():
     leaves = [randn(1, 5, 2, 16).transpose(1, 2).requires_grad_() for _ in range(3)]
-    report = torch.library.opcheck(_attention._operator, (*leaves, True, 0.3))
+    report = torch.library.opcheck(
+        torch.ops.triton_measured.attention, (*leaves, True, 0.3)
+    )
     assert set(report.values()) == {"SUCCESS"}
 
 

@@ -1,34 +1,12 @@
-"""What holds for every operation. A new one needs a line in CALLS."""
+"""What holds for every operation."""
 
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from snippets import ops
+from tests.ops.calls import CALLS, both_passes, each_operation
 from tests.support import DEVICE, randn, run_python
-
-# Each takes a float matrix, which is the first argument of the operation.
-CALLS = {
-    "add": lambda x: ops.add(x, x),
-    "attention": lambda x: ops.attention(x, x, x),
-    "cross_entropy": lambda x: ops.cross_entropy(
-        x, torch.arange(len(x), device=x.device) % 3, reduction="none"
-    ),
-    "fill": lambda x: ops.fill(x, 2.0),
-    "gelu": lambda x: ops.gelu(x),
-    "linear": lambda x: ops.linear(x, x, None, "silu"),
-    "matmul": lambda x: ops.matmul(x, getattr(x, "mT", x)),
-    "mish": lambda x: ops.mish(x),
-    "relu": lambda x: ops.relu(x),
-    "silu": lambda x: ops.silu(x),
-    "sum": lambda x: ops.sum(x, 1),
-    "layer_norm": lambda x: ops.layer_norm(x, x.shape[-1:]),
-    "rms_norm": lambda x: ops.rms_norm(x, x.shape[-1:]),
-    "softmax": lambda x: ops.softmax(x),
-    "transpose": lambda x: ops.transpose(x),
-}
-
-each_operation = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 
 
 def test_every_operation_is_listed():
@@ -75,14 +53,6 @@ def test_the_fake_implementation_matches_the_kernel(call):
         assert fake.stride() == real.stride()
 
 
-def both_passes(call, x):
-    """The result, and the gradient if there is one."""
-    x = x.detach().requires_grad_(call is not CALLS["fill"])
-    out = call(x.clone())
-    grads = torch.autograd.grad(out, x, out.detach()) if x.requires_grad else ()
-    return [out.detach(), *grads]
-
-
 @each_operation
 def test_compiles_as_one_graph_forward_and_backward(call):
     torch.compiler.reset()
@@ -92,6 +62,70 @@ def test_compiles_as_one_graph_forward_and_backward(call):
         torch.testing.assert_close(compiled(x.clone()), call(x.clone()), rtol=0, atol=0)
     if call is not CALLS["fill"]:
         torch.testing.assert_close(both_passes(compiled, x), both_passes(call, x))
+
+
+def test_every_operation_can_be_compiled_by_itself_in_one_process():
+    """The compiler allows one piece of code eight versions, whoever shares it."""
+    torch.compiler.reset()
+    x = randn(4, 6)
+    rest = {"add": [x], "attention": [x, x], "fill": [1.0], "linear": [x]}
+    rest |= {"matmul": [x.T], "layer_norm": [6], "rms_norm": [6]}
+    rest["cross_entropy"] = [torch.arange(4, device=DEVICE)]
+    for name in ops.__all__:
+        function, args = getattr(ops, name), rest.get(name, [])
+        compiled = torch.compile(function, fullgraph=True, backend="eager")
+        assert torch.equal(compiled(x.clone(), *args), function(x.clone(), *args))
+
+
+class Calling(torch.nn.Module):
+    def __init__(self, call):
+        super().__init__()
+        self.call = call
+
+    def forward(self, x):
+        return self.call(x.clone())
+
+
+def heads(x):
+    return x.unflatten(2, (2, 4)).transpose(1, 2)
+
+
+VECTOR, MATRIX = randn(8), randn(5, 8)
+# Each takes (batch, tokens, 8), and is exported for any batch and any tokens.
+BATCHED = {
+    **{name: CALLS[name] for name in ("add", "attention", "fill")},
+    **{name: CALLS[name] for name in ("gelu", "matmul", "softmax", "sum", "rms_norm")},
+    "add a vector": lambda x: ops.add(x, VECTOR),
+    "add to a vector": lambda x: ops.add(VECTOR, x),
+    "add a column": lambda x: ops.add(x[:, :, :1], x),
+    "add to each of the batch": lambda x: ops.add(x[0], x),
+    "attention by heads": lambda x: ops.attention(*[heads(x)] * 3, is_causal=True),
+    "attention to fixed keys": lambda x: ops.attention(x, MATRIX, MATRIX),
+    "cross_entropy": lambda x: ops.cross_entropy(
+        x.flatten(0, 1), x.flatten(0, 1).argmax(1)
+    ),
+    "cross_entropy of a grid": lambda x: ops.cross_entropy(x.mT, x.argmax(2)),
+    "layer_norm": lambda x: ops.layer_norm(x, 8, VECTOR, VECTOR),
+    "linear": lambda x: ops.linear(x, MATRIX, VECTOR[:5], "gelu"),
+    "linear to any width": lambda x: ops.linear(MATRIX, x[0], x[0, :, 0]),
+    "matmul by a weight": lambda x: ops.matmul(x, MATRIX.T),
+    "softmax of the tokens": lambda x: ops.softmax(x, 1),
+    "sum of all": ops.sum,
+    "sum, kept": lambda x: ops.sum(x, 1, keepdim=True),
+    "transpose": lambda x: ops.transpose(x[:, :, 0]),
+}
+
+
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize("call", BATCHED.values(), ids=BATCHED)
+def test_exports_for_any_batch_and_length(call, strict):
+    sizes = {0: torch.export.Dim("batch"), 1: torch.export.Dim("tokens")}
+    program = torch.export.export(
+        Calling(call), (randn(3, 7, 8),), dynamic_shapes=[sizes], strict=strict
+    )
+    assert "triton_measured" in str(program.graph)
+    for x in (randn(8, 8, 8), randn(2, 5, 8)):
+        assert torch.equal(program.module()(x), call(x.clone()))
 
 
 @pytest.mark.skipif(torch.__version__ >= "2.16", reason="this Inductor needs no help")
@@ -189,7 +223,7 @@ def test_runs_on_the_device_of_its_tensor(call):
 def test_works_whatever_was_imported_first(first):
     code = f"""{first}
 import torch
-from tests.ops.test_contract import CALLS
+from tests.ops.calls import CALLS
 for call in CALLS.values():
     x = torch.rand(4, 6, device="{DEVICE}")
     assert call(x.T).isfinite().all() and call(x[:, ::2]).isfinite().all()

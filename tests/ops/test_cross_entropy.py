@@ -233,7 +233,9 @@ def test_a_second_derivative_is_refused(n_classes):
 @each_reduction
 def test_the_operator_is_registered_correctly(reduction):
     arguments = (randn(6, 4).T.requires_grad_(), targets(6, 4), -100, reduction, False)
-    torch.library.opcheck(_cross_entropy._operator, (*arguments, torch.float32))
+    torch.library.opcheck(
+        torch.ops.triton_measured.cross_entropy, (*arguments, torch.float32)
+    )
 
 
 @pytest.mark.gpu

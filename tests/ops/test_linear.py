@@ -5,7 +5,6 @@ import torch
 from torch.nn import functional
 
 from snippets import ops
-from snippets.ops import _linear
 from tests.matmul_support import HALVES, small_integers, summing_error
 from tests.support import DEVICE, FLOATS, LAYOUTS, assert_close, far_apart, randn
 
@@ -131,7 +130,9 @@ def test_bad_arguments_are_refused():
 
 def test_it_is_a_well_formed_operator():
     leaves = [t.requires_grad_() for t in layer((5,), 8, 16, torch.float32)]
-    report = torch.library.opcheck(_linear._operator, (*leaves, "silu", True))
+    report = torch.library.opcheck(
+        torch.ops.triton_measured.linear, (*leaves, "silu", True)
+    )
     assert set(report.values()) == {"SUCCESS"}
 
 

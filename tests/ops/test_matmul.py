@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from snippets import ops
-from snippets.ops import _cards, _matmul
+from snippets.ops import _cards
 from tests.matmul_support import (
     HALVES,
     check_product,
@@ -150,7 +150,9 @@ def test_mixed_dtypes_are_refused():
 
 def test_it_is_a_well_formed_operator():
     a, b = (randn(*s).requires_grad_() for s in [(2, 5, 8), (2, 8, 3)])
-    assert set(torch.library.opcheck(_matmul.product, (a, b)).values()) == {"SUCCESS"}
+    assert set(
+        torch.library.opcheck(torch.ops.triton_measured.matmul, (a, b)).values()
+    ) == {"SUCCESS"}
 
 
 @pytest.mark.gpu

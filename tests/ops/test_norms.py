@@ -247,12 +247,14 @@ def test_gradients_under_torch_compile_with_changing_shapes(centre):
 
 def test_the_operators_keep_the_rules_of_torch_library():
     x, weight, bias, grad = problem(2, 3, 24)
-    _, mean, rstd = _norms._forward(x, weight, bias, 1, 1e-5, True)
+    _, mean, rstd = torch.ops.triton_measured.norm(x, weight, bias, 1, 1e-5, True)
     saved = (grad, x, weight, mean, rstd, 1, None, torch.float16)
     rules = ("test_schema", "test_faketensor")
-    torch.library.opcheck(_norms._backward, saved, test_utils=rules)
+    torch.library.opcheck(
+        torch.ops.triton_measured.norm_backward, saved, test_utils=rules
+    )
     arguments = (x.requires_grad_(), weight, None, 1, 1e-5, False)
-    torch.library.opcheck(_norms._forward, arguments, test_utils=rules)
+    torch.library.opcheck(torch.ops.triton_measured.norm, arguments, test_utils=rules)
 
 
 @pytest.mark.parametrize("operation", [ops.layer_norm, ops.rms_norm])

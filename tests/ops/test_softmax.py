@@ -155,7 +155,9 @@ def test_a_second_derivative_is_refused():
 
 
 def test_the_operator_is_registered_correctly():
-    torch.library.opcheck(_softmax._operator, (randn(6, 4).T.requires_grad_(), 0))
+    torch.library.opcheck(
+        torch.ops.triton_measured.softmax, (randn(6, 4).T.requires_grad_(), 0)
+    )
 
 
 @pytest.mark.parametrize(

@@ -37,8 +37,8 @@ def cases() -> Iterator[Case]:
             yield Case(experiment, str(n), partial(setup, n), {"classes": n})
 
 
-def inputs(n_classes: int) -> tuple[Tensor, Tensor]:
-    n_rows = ELEMENTS // n_classes
+def inputs(n_classes: int, n_rows: int | None = None) -> tuple[Tensor, Tensor]:
+    n_rows = n_rows or ELEMENTS // n_classes
     target = torch.randint(n_classes, (n_rows,), device="cuda")
     return randn((n_rows, n_classes)), target
 
@@ -89,8 +89,13 @@ def ladder(n_classes: int) -> Problem:
     return problem(logits, target, one, contenders)
 
 
-def training(n_classes: int, dloss: float = 1, with_compile: bool = True) -> Problem:
-    logits, target = inputs(n_classes)
+def training(
+    n_classes: int,
+    dloss: float = 1,
+    with_compile: bool = True,
+    n_rows: int | None = None,
+) -> Problem:
+    logits, target = inputs(n_classes, n_rows)
     upstream, scratch = logits.new_full((), dloss), torch.empty_like(logits)
     losses: dict[str, Loss] = {
         "ops.cross_entropy": ops.cross_entropy,

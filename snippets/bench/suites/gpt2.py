@@ -1,7 +1,8 @@
-"""A forward and backward step of GPT-2, as our kernels are swapped in one by one."""
+"""GPT-2: both passes as our kernels are swapped in one by one, and a training loop."""
 
 import copy
 import functools
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -15,6 +16,7 @@ from snippets.bench import peers
 from snippets.bench.suite import Case, Contender, Entry, Problem, half_dtype
 from snippets.gpt2.backends import FUSED, OURS, PYTORCH, Kernels
 from snippets.gpt2.model import GPT2, Config
+from snippets.gpt2.training import train
 
 BATCH, CONFIG = 16, Config()
 
@@ -46,6 +48,7 @@ def cases() -> Iterator[Case]:
         kernels = kernels._replace(**swap)
         yield Case("swaps", label, partial(swapped, CONFIG, kernels))
     yield Case("peers", "16 × 1024", against_peers, {"batch": BATCH})
+    yield Case("loop", "16 × 1024", training_loop, {"batch": BATCH})
 
 
 @functools.cache
@@ -120,3 +123,29 @@ def self_recording(model: GPT2) -> Contender:
     for _ in range(2):  # it warms up, and then records: check and time the replays
         step(own, compiled)
     return Contender(partial(step, own, compiled), "wall")
+
+
+def training_loop() -> Problem:
+    """The lesson's own loop: float32 weights, autocast and an optimizer."""
+    with torch.device("cuda"):
+        model = GPT2(CONFIG)
+    contenders: dict[str, Entry] = {
+        "PyTorch": looping(model, PYTORCH),
+        "torch.compile": looping(model, PYTORCH, peers.compiled),
+        "ours": looping(model, FUSED),
+    }
+    return training(model, contenders)
+
+
+def looping(
+    start: GPT2, kernels: Kernels, wrap: Callable[[Loss], Loss] = lambda loss: loss
+) -> Contender:
+    """A step of `train`. Each is checked from the same weights, by its gradients."""
+    model = copy.deepcopy(start)
+    vars(model)["loss"] = wrap(model.loss)
+    steps = train(model, itertools.repeat(batch()), kernels)
+    return Contender(
+        lambda: [next(steps), *(weight.grad for weight in model.parameters())],
+        "wall",
+        prepare=lambda: model.load_state_dict(start.state_dict()),
+    )

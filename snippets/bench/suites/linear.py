@@ -1,9 +1,12 @@
 """A linear layer with its bias and GELU, fused and not."""
 
+import os
 from collections.abc import Iterator
 from functools import partial
+from unittest import mock
 
 import torch
+import triton
 from torch import Tensor
 from torch._inductor.utils import fresh_cache
 from torch.nn import functional
@@ -34,7 +37,9 @@ def layer(M: int, N: int, K: int) -> Problem:
     x, weight, bias = tensors = randn((M, K)), randn((N, K)) / K**0.5, randn(N)
     # This mode lets the compiler try Triton matmuls of its own, and fuse into them.
     compiled = torch.compile(eager, dynamic=False, mode="max-autotune-no-cudagraphs")
-    with fresh_cache():  # a saved choice could date from when the card was shared
+    # A saved choice could date from when the card was shared. Saved binaries will do.
+    binaries = {"TRITON_CACHE_DIR": triton.knobs.cache.dir}
+    with fresh_cache(), mock.patch.dict(os.environ, binaries):
         compiled(x, weight, bias)
     contenders: dict[str, Entry] = {
         "ops.linear": partial(ops.linear, *tensors, "gelu_tanh"),

@@ -29,6 +29,7 @@ LIGER_WIDEST = 65536
 
 # Takes x and the weight, and for LayerNorm the bias.
 Norm = Callable[..., Tensor]
+OURS: dict[str, Norm] = {"layer_norm": ops.layer_norm, "rms_norm": ops.rms_norm}
 
 
 def cases() -> Iterator[Case]:
@@ -46,19 +47,18 @@ def cases() -> Iterator[Case]:
             yield case(f"{name} training", partial(training, name), width)
 
 
-def inputs(name: str, width: int) -> list[Tensor]:
+def inputs(name: str, width: int, n_rows: int | None = None) -> list[Tensor]:
     vectors = [randn(width) for _ in range(2 if name == "layer_norm" else 1)]
-    return [randn((ELEMENTS // width, width)), *vectors]
+    return [randn((n_rows or ELEMENTS // width, width)), *vectors]
 
 
-def from_library(library: ModuleType, name: str) -> Norm:
-    function = getattr(library, name)
+def over_rows(function: Callable[..., Tensor]) -> Norm:
     return lambda x, *vectors: function(x, x.shape[1:], *vectors, eps=EPS)
 
 
 def exact(name: str, tensors: Sequence[Tensor], grad: Tensor | None) -> list[Tensor]:
     """The output, then any gradients, in float64 and a few rows at a time."""
-    x, norm = tensors[0], from_library(functional, name)
+    x, norm = tensors[0], over_rows(getattr(functional, name))
     vectors = [v.detach().double().requires_grad_() for v in tensors[1:]]
     sums = [torch.zeros_like(v) for v in vectors]
     out, dx = x.new_empty(2, *x.shape, dtype=torch.float32)
@@ -137,8 +137,8 @@ def rivals(name: str, width: int, enter: Callable[[Norm], Entry]) -> dict[str, E
             return enter(partial(library.liger_layer_norm, eps=EPS))
         return enter(partial(library.liger_rms_norm, eps=EPS, in_place=False))
 
-    eager = from_library(functional, name)
-    entries = {f"ops.{name}": enter(from_library(ops, name)), "PyTorch": enter(eager)}
+    eager = over_rows(getattr(functional, name))
+    entries = {f"ops.{name}": enter(over_rows(OURS[name])), "PyTorch": enter(eager)}
     if width in COMPILED_WIDTHS:
         entries["torch.compile"] = enter(peers.compiled(eager))
     return entries | {"Liger": peers.liger(liger)}
@@ -151,9 +151,9 @@ def forward(name: str, width: int) -> Problem:
     return Problem(contenders, reference, tolerance(x), 2 * x.nbytes)
 
 
-def training(name: str, width: int) -> Problem:
+def training(name: str, width: int, n_rows: int | None = None) -> Problem:
     """Forward reads x and writes the output; backward reads x and grad, writes dx."""
-    tensors = [tensor.requires_grad_() for tensor in inputs(name, width)]
+    tensors = [tensor.requires_grad_() for tensor in inputs(name, width, n_rows)]
     x, grad = tensors[0], randn(tensors[0].shape)
 
     def both_passes(norm: Norm) -> list[Tensor]:

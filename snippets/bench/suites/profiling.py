@@ -72,7 +72,8 @@ def reports() -> dict[str, str]:
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder, "lengths.py")
         script.write_text(SCRIPT, encoding="utf-8")
-        command = [sys.executable, "-m", "snippets", "profile", str(script)]
+        # The process that `triton-measured profile` starts.
+        command = [sys.executable, "-m", "snippets.profiling", "watch", str(script)]
         profiled = output_of(command)
     return {"script": SCRIPT, "profile": profiled}
 

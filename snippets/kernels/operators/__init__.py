@@ -1,1 +1,1 @@
-"""One kernel, registered with PyTorch in two ways."""
+"""One kernel, and the ways from Python to its launch."""

@@ -1,4 +1,4 @@
-"""The one module that touches Triton's private parts. Tested on Triton 3.6 to 3.9."""
+"""Mend Triton's interpreter, and watch it run."""
 
 import functools
 import importlib
@@ -15,35 +15,22 @@ from unittest import mock
 import numpy as np
 import triton
 
-
-class HookMovedError(RuntimeError):
-    """This version of Triton lacks a private name that the project relies on."""
-
-
-def _find(module: str, path: str) -> Any:
-    try:
-        start = importlib.import_module(f"triton.runtime.{module}")
-        return functools.reduce(getattr, path.split("."), start)
-    except (ImportError, AttributeError) as error:
-        raise HookMovedError(
-            f"Triton {triton.__version__} has no triton.runtime.{module}.{path}. "
-            "Install a Triton from 3.6 to 3.9, or update snippets/triton_hooks.py."
-        ) from error
+from snippets.triton_hooks.finding import find, moved
 
 
 def mend_interpreter() -> None:
     """Make the interpreter independent of import order and of NumPy's version."""
     # If Triton was imported before the interpreter was switched on, tl.sum and its
     # like were made for the compiler, and refuse to be called. Interpret them instead.
-    interpreted = functools.cache(_find("interpreter", "InterpretedFunction"))
+    interpreted = functools.cache(find("interpreter", "InterpretedFunction"))
 
     def call(self: Any, *args: Any, **kwargs: Any) -> Any:
         return interpreted(self.fn)(*args, **kwargs)
 
-    _find("jit", "JITFunction").__call__ = call
+    find("jit", "JITFunction").__call__ = call
 
     # Triton 3.6 calls int() on a one-element array for `range(n)`: NumPy 2.4 refuses.
-    patch_tensor = _find("interpreter", "_patch_lang_tensor")
+    patch_tensor = find("interpreter", "_patch_lang_tensor")
 
     def patch_index_too(tensor: type, scope: Any) -> None:
         patch_tensor(tensor, scope)
@@ -52,59 +39,6 @@ def mend_interpreter() -> None:
     vars(importlib.import_module("triton.runtime.interpreter")).update(
         _patch_lang_tensor=patch_index_too
     )
-
-
-def active_driver(driver: Any) -> AbstractContextManager[Any]:
-    """Put a stand-in where Triton looks for the GPU's driver."""
-    _find("driver", "driver._active")
-    return mock.patch.object(_find("driver", "driver"), "_active", driver)
-
-
-def pretend_target(target: Any) -> AbstractContextManager[Any]:
-    """Make Triton compile for `target`, with no driver."""
-    # Triton keeps one cache of binaries a device, so the target stands in for one.
-    driver = mock.Mock(
-        get_current_target=lambda: target,
-        get_current_device=lambda: target,
-        get_current_stream=lambda device: 0,
-        get_active_torch_device=lambda: "cuda",
-    )
-    return active_driver(driver)
-
-
-def intercept_launches(
-    on_launch: Callable[..., None], load: bool = False
-) -> AbstractContextManager[Any]:
-    """Compile each launch, and with `load` put it on the card, but do not run it.
-
-    `on_launch` gets the function, its binary, the grid, the arguments, and a function
-    that makes the launch.
-    """
-    run = _find("jit", "JITFunction.run")
-
-    def intercept(self: Any, /, *args: Any, grid: Any, warmup: bool, **kw: Any) -> Any:
-        binary = run(self, *args, grid=grid, warmup=True, **kw)
-        if not warmup:
-            defaults = {p.name: p.default for p in self.params if p.has_default}
-            named = defaults | dict(zip(self.arg_names, args, strict=False)) | kw
-            if load:
-                binary._init_handles()
-            launch = functools.partial(run, self, *args, grid=grid, warmup=False, **kw)
-            sizes = grid(named) if callable(grid) else grid
-            on_launch(self.fn, binary, sizes, list(named.values()), launch)
-        return binary
-
-    return mock.patch.object(_find("jit", "JITFunction"), "run", intercept)
-
-
-@contextmanager
-def compile_only(target: Any, on_compile: Callable[[Any, Any], None]) -> Iterator[None]:
-    """Turn launches into compiles for `target`; report each (function, binary)."""
-    with (
-        pretend_target(target),
-        intercept_launches(lambda function, binary, *_: on_compile(function, binary)),
-    ):
-        yield
 
 
 class Watcher(Protocol):
@@ -134,7 +68,7 @@ class Watcher(Protocol):
 
 def _wrap(module: str, path: str, wrapper: Callable[..., Any]) -> Any:
     """A patch that calls `wrapper(original, ...)`, and sets aside an enclosing one."""
-    found = _find(module, path)
+    found = find(module, path)
     original = getattr(found, "unwatched", found)
 
     def wrapped(*args: Any, **kwargs: Any) -> Any:
@@ -147,7 +81,7 @@ def _wrap(module: str, path: str, wrapper: Callable[..., Any]) -> Any:
 @contextmanager
 def watch_interpreter(watcher: Watcher) -> Iterator[None]:
     """Report each launch and access, and run programs in the order of a GPU."""
-    handle = _find("interpreter", "TensorHandle")
+    handle = find("interpreter", "TensorHandle")
     programs: Iterator[tuple[int, ...]] = iter(())
 
     def launch(original: Any, self: Any, /, *args: Any, **kwargs: Any) -> None:
@@ -254,10 +188,7 @@ def access_in_progress() -> tuple[str, bool, list[FrameType]]:
             frames.append(frame)
         frame = frame.f_back
     if not (frame and frames):
-        raise HookMovedError(
-            f"Triton {triton.__version__} reaches memory by a path that is new. "
-            "Install a Triton from 3.6 to 3.9, or update snippets/triton_hooks.py."
-        )
+        raise moved("reaches memory by a path that is new")
     return operation, has_mask, frames
 
 

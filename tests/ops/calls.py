@@ -1,0 +1,37 @@
+"""One call of each operation. A new one needs a line in CALLS."""
+
+import pytest
+import torch
+
+from snippets import ops
+
+# Each takes a float matrix, which is the first argument of the operation.
+CALLS = {
+    "add": lambda x: ops.add(x, x),
+    "attention": lambda x: ops.attention(x, x, x),
+    "cross_entropy": lambda x: ops.cross_entropy(
+        x, torch.arange(len(x), device=x.device) % 3, reduction="none"
+    ),
+    "fill": lambda x: ops.fill(x, 2.0),
+    "gelu": lambda x: ops.gelu(x),
+    "linear": lambda x: ops.linear(x, x, None, "silu"),
+    "matmul": lambda x: ops.matmul(x, getattr(x, "mT", x)),
+    "mish": lambda x: ops.mish(x),
+    "relu": lambda x: ops.relu(x),
+    "silu": lambda x: ops.silu(x),
+    "sum": lambda x: ops.sum(x, 1),
+    "layer_norm": lambda x: ops.layer_norm(x, x.shape[-1:]),
+    "rms_norm": lambda x: ops.rms_norm(x, x.shape[-1:]),
+    "softmax": lambda x: ops.softmax(x),
+    "transpose": lambda x: ops.transpose(x),
+}
+
+each_operation = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
+
+
+def both_passes(call, x):
+    """The result, and the gradient if there is one."""
+    x = x.detach().requires_grad_(call is not CALLS["fill"])
+    out = call(x.clone())
+    grads = torch.autograd.grad(out, x, out.detach()) if x.requires_grad else ()
+    return [out.detach(), *grads]
