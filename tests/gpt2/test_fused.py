@@ -97,7 +97,7 @@ def test_opcheck_passes_and_a_second_derivative_raises(call):
             a.detach().requires_grad_(learns) if torch.is_tensor(a) else a for a in args
         ]
         assert set(torch.library.opcheck(operator, args).values()) == {"SUCCESS"}
-    with pytest.raises(RuntimeError, match="no autograd formula"):
+    with pytest.raises(NotImplementedError, match="no second derivative"):
         grad.sum().backward()
 
 
