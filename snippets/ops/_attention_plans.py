@@ -1,53 +1,22 @@
-"""Choose attention's tiles, by rule: nothing is timed at run time.
-
-The 16-bit "hopper" tiles for head sizes 64 and 128 were picked by timing on an H100.
-The rest are only known to fit.
-"""
+"""Choose attention's tiles, by rule: nothing is timed at run time."""
 
 import torch
 
-from snippets.kernels.attention.rows import Plan, padded
+from snippets.kernels.attention.plans import choose_plans
+from snippets.kernels.attention.rows import Plan
 from snippets.kernels.matmul.describing import describable
 from snippets.ops import _cards
 
-# For head sizes up to each key: (queries, keys, warps, stages) of the forward kernel,
-# the one for the gradient of q, and the one for those of k and v.
-Table = dict[int, list[tuple[int, int, int, int]]]
-
-ROOMY: Table = {
-    64: [(64, 128, 4, 2), (64, 64, 4, 3), (64, 64, 4, 3)],
-    128: [(64, 64, 4, 3), (128, 64, 8, 3), (64, 64, 4, 2)],
-    256: [(128, 64, 8, 2), (64, 32, 4, 2), (32, 32, 8, 2)],
-}
-TIGHT: Table = {
-    64: [(128, 64, 4, 2), (64, 64, 4, 2), (64, 64, 4, 2)],
-    128: [(64, 64, 4, 2), (64, 32, 4, 2), (32, 64, 4, 2)],
-    256: [(32, 32, 4, 1), (32, 16, 4, 1), (16, 32, 4, 1)],
-}
-# For float32, and for a card on which Triton uses no tensor cores.
-PLAIN: Table = {
-    64: [(32, 32, 4, 1)] * 3,
-    256: [(16, 16, 4, 1), (8, 16, 4, 1), (16, 8, 4, 1)],
-}
-INTERPRETED: Table = {256: [(128, 256, 4, 1), (128, 128, 4, 1), (128, 128, 4, 1)]}
+# The interpreter pays for each step, and hardly for each element.
+INTERPRETED = [(128, 256, 4, 1), (128, 128, 4, 1), (128, 128, 4, 1)]
 
 
 def choose(causal: bool, *loaded: torch.Tensor) -> list[Plan]:
     """Plans for the three kernels, given q, k, v and any gradient of the output."""
     q = loaded[0]
-    card, is_half = _cards.prepare(q), q.element_size() == 2
-    if card == "interpreter":
-        table = INTERPRETED
-    elif not is_half or card == "turing":
-        table = PLAIN
-    else:
-        table = ROOMY if card == "hopper" else TIGHT
-    width = padded(max(x.shape[3] for x in loaded))
-    descriptors = is_half and _cards.has_copy_engine() and all(map(describable, loaded))
+    card = _cards.prepare(q)
     precision = _cards.dot_precision(q.dtype, card)
-    tiles = table[min(size for size in table if size >= width)]
-    plans = [Plan(*one, descriptors, precision) for one in tiles]
-    if table is ROOMY and width == 128 and descriptors and not causal:
-        # Held to 128 registers, two of these fit on an SM, and fill each other's gaps.
-        plans[0] = Plan(128, 64, 8, 2, descriptors, registers=128)
-    return plans
+    if card == "interpreter":
+        descriptors = q.element_size() == 2 and all(map(describable, loaded))
+        return [Plan(*tiles, descriptors, precision) for tiles in INTERPRETED]
+    return choose_plans(causal, *loaded, precision=precision)

@@ -9,60 +9,26 @@ import torch
 import triton
 
 from snippets.kernels.device import sm_count
-from snippets.kernels.matmul.any_strides import matmul_strided
+from snippets.kernels.matmul.any_strides import (
+    FLOAT32_TILES,
+    POINTER_TILES,
+    SMALL_FLOAT32_TILES,
+    matmul_strided,
+)
+from snippets.kernels.matmul.choosing import count_tiles, largest_that_fills
 from snippets.kernels.matmul.describing import describable
-from snippets.kernels.matmul.fused import matmul_fused
+from snippets.kernels.matmul.fused import DESCRIPTOR_TILES, matmul_fused
 from snippets.kernels.matmul.shapes import Tiles
 from snippets.ops import _cards, _sum_plans, _transpose
 
-# --8<-- [start:tiles]
-# For 16-bit inputs, largest first: m, n, k, warps, stages.
-POINTER_TILES = {
-    "hopper": [Tiles(128, 128, 64, 8, 3), Tiles(64, 64, 64, 4, 3)],
-    "a100": [Tiles(128, 256, 64, 8, 3), Tiles(64, 64, 64, 4, 3)],
-    "consumer": [Tiles(128, 128, 32, 4, 3), Tiles(64, 64, 64, 4, 3)],
-    "turing": [Tiles(64, 64, 32, 4, 2)],
-    "amd": [Tiles(128, 128, 64, 4, 2), Tiles(64, 64, 64, 4, 2)],
-}
-# --8<-- [end:tiles]
-DESCRIPTOR_TILES = {
-    "hopper": [
-        Tiles(128, 256, 64, 8, 4),
-        Tiles(128, 128, 64, 4, 5),
-        Tiles(64, 128, 64, 4, 6),
-        Tiles(64, 64, 128, 4, 5),
-    ],
-    "consumer": [Tiles(128, 128, 32, 8, 4), Tiles(64, 64, 64, 4, 4)],
-}
 SPLIT_TILES = [
     Tiles(128, 256, 64, 8, 3),
     Tiles(128, 128, 64, 4, 5),
     Tiles(64, 64, 128, 4, 5),
 ]
 SHORTEST_PART = 2048
-FLOAT32_TILES = {
-    "hopper": [Tiles(128, 128, 32, 8, 3), Tiles(64, 64, 32, 4, 3)],
-    "a100": [Tiles(128, 128, 32, 8, 3), Tiles(64, 64, 32, 4, 3)],
-}
-SMALL_FLOAT32_TILES = [Tiles(64, 64, 32, 4, 2)]
 # From this many rows of a, a transposed copy of b costs little beside the matmul.
 ROWS_THAT_REPAY_A_COPY = 512
-
-
-def _count(tiles: Tiles, out: torch.Tensor) -> int:
-    M, N = out.shape[-2:]
-    return out.shape[:-2].numel() * -(-M // tiles.m) * -(-N // tiles.n)
-
-
-# --8<-- [start:choose]
-def largest_that_fills(choices: list[Tiles], out: torch.Tensor) -> Tiles:
-    """The largest tile that is not half padding, and gives half the SMs a tile."""
-    (M, N), sms = out.shape[-2:], sm_count(out.device)
-    for tiles in choices:
-        if tiles.m < 2 * M and tiles.n < 2 * N and 2 * _count(tiles, out) >= sms:
-            return tiles
-    return choices[-1]
-    # --8<-- [end:choose]
 
 
 def multiply(
@@ -98,8 +64,8 @@ def _split_k(a: torch.Tensor, b: torch.Tensor, out: torch.Tensor) -> bool:
         return False
     large, middling, small = SPLIT_TILES
     tiles = middling if min(M, N) > small.m else small
-    n_parts = min(sms // _count(tiles, out), K // SHORTEST_PART)
-    if 0.5 <= _count(large, out) / sms <= 0.6:  # in thirds, these nearly fill two waves
+    n_parts = min(sms // count_tiles(tiles, out), K // SHORTEST_PART)
+    if 0.5 <= count_tiles(large, out) / sms <= 0.6:  # thirds nearly fill two waves
         tiles, n_parts = large, 3
     if n_parts < 2:
         return False

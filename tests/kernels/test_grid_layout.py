@@ -106,7 +106,7 @@ def test_the_card_varies_axis_0_fastest():
 def test_busy(n, steps):
     x = randn(n)
     expected = 1 + (x.double() - 1) * (1023 / 1024) ** steps
-    assert_close(busy(x, steps), expected, ulps=steps, scale=0.01)
+    assert_close(busy(x, steps, block=1024), expected, ulps=steps, scale=0.01)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -68,7 +68,7 @@ def test_one_row(shape, dtype):
 @pytest.mark.parametrize(
     "step",
     [
-        norm_tiles,
+        partial(norm_tiles, rows=2),
         partial(norm_long, block=32, num_warps=1),
         partial(norm_split, block=32, num_warps=1, width=48),
         partial(norm_ragged, programs=8),

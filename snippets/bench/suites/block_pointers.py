@@ -9,9 +9,8 @@ from snippets.kernels.block_pointers.old_form import HAS_BLOCK_POINTERS, matmul_
 from snippets.kernels.block_pointers.to_descriptors import matmul_to_descriptors
 from snippets.kernels.block_pointers.to_pointers import matmul_to_pointers
 from snippets.kernels.matmul.descriptors import matmul_descriptors
-from snippets.kernels.matmul.shapes import Tiles
 
-SIDE, TILES = 4096, Tiles(128, 256, 64, 8, 3)
+SIDE = 4096
 
 
 def cases() -> list[Case]:
@@ -21,10 +20,10 @@ def cases() -> list[Case]:
 def forms() -> Problem:
     a, b = randn((SIDE, SIDE)), randn((SIDE, SIDE))
     contenders: dict[str, Entry] = {
-        "block pointers": partial(matmul_old_form, a, b, TILES),
-        "plain pointers": partial(matmul_to_pointers, a, b, TILES),
-        "descriptors, kernel-made": partial(matmul_to_descriptors, a, b, TILES),
-        "descriptors, host-made": partial(matmul_descriptors, a, b, TILES),
+        "block pointers": partial(matmul_old_form, a, b),
+        "plain pointers": partial(matmul_to_pointers, a, b),
+        "descriptors, kernel-made": partial(matmul_to_descriptors, a, b),
+        "descriptors, host-made": partial(matmul_descriptors, a, b),
         "cuBLAS": lambda: a @ b,
     }
     if not HAS_BLOCK_POINTERS:

@@ -57,8 +57,8 @@ def waves(programs: int) -> Problem:
     x = randn(programs * LARGE_BLOCK, torch.float32)
     return Problem(
         contenders={
-            "large blocks": lambda: busy(x, BUSY_STEPS, LARGE_BLOCK, num_warps=32),
-            "small blocks": lambda: busy(x, BUSY_STEPS, 4096, num_warps=4),
+            "large blocks": lambda: busy(x, BUSY_STEPS),
+            "small blocks": lambda: busy(x, BUSY_STEPS, block=4096),
         },
         reference=lambda: 1 + (x.double() - 1) * (1023 / 1024) ** BUSY_STEPS,
         tolerance=1e-5,

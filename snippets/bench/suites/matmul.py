@@ -10,6 +10,7 @@ from torch import Tensor
 from snippets import ops
 from snippets.bench.suite import Case, Contender, Entry, Problem, randn
 from snippets.kernels.matmul.autotuned import autotuned_kernel, matmul_autotuned
+from snippets.kernels.matmul.choosing import LARGE
 from snippets.kernels.matmul.descriptors import matmul_descriptors
 from snippets.kernels.matmul.grouped import matmul_grouped
 from snippets.kernels.matmul.one_element import matmul_one_element
@@ -19,7 +20,6 @@ from snippets.kernels.matmul.tiled import matmul_tiled
 
 Sizes = tuple[int, int, int]
 
-LARGE = Tiles(128, 256, 64, 8, 3)
 SHAPES: list[Sizes] = [(2048,) * 3, (4096,) * 3, (8192,) * 3]
 SHAPES += [(8192, 14336, 4096), (16384, 4096, 1024)]
 AWKWARD = [(16, 4096, 4096), (1536,) * 3, (3072,) * 3, (768, 768, 16384)]
@@ -96,9 +96,9 @@ def ladder(sizes: Sizes) -> Problem:
     ours: dict[str, Entry] = {
         "64 × 64 tiles": partial(matmul_tiled, a, b),
         "autotuned": Contender(tuned, measures=cost_of_tuning),
-        "grouped": partial(matmul_grouped, a, b, LARGE),
-        "descriptors": partial(matmul_descriptors, a, b, LARGE),
-        "persistent": partial(matmul_persistent, a, b, LARGE),
+        "grouped": partial(matmul_grouped, a, b),
+        "descriptors": partial(matmul_descriptors, a, b),
+        "persistent": partial(matmul_persistent, a, b),
         "ops.matmul": partial(ops.matmul, a, b),
     }
     return multiplying(a, b, ours)
@@ -106,8 +106,10 @@ def ladder(sizes: Sizes) -> Problem:
 
 def order(sizes: Sizes) -> Problem:
     a, b = operands(sizes)
-    grouped = partial(matmul_grouped, a, b, LARGE)
-    return multiplying(a, b, {"row-major": partial(grouped, 1), "grouped": grouped})
+    grouped = partial(matmul_grouped, a, b)
+    return multiplying(
+        a, b, {"row-major": partial(grouped, group=1), "grouped": grouped}
+    )
 
 
 def through_ops(a: Tensor, b: Tensor) -> Problem:

@@ -11,7 +11,6 @@ from torch.nn import functional
 from snippets import ops
 from snippets.bench import peers
 from snippets.bench.suite import Case, Contender, Entry, Problem, Unavailable, randn
-from snippets.kernels.device import sm_count
 from snippets.kernels.norms.arguments import WIDEST_BLOCK
 from snippets.kernels.norms.backward_atomic import backward_atomic
 from snippets.kernels.norms.backward_fused import backward_fused
@@ -87,12 +86,9 @@ def unfused(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 
 def forward_ladder(width: int) -> Problem:
     x, weight, bias = tensors = inputs("layer_norm", width)
-    rows = max(2048 // width, 1)
     in_registers: dict[str, Entry] = {
         "one row": lambda: layer_norm_one_row(x, weight, bias),
-        "row tiles": lambda: norm_tiles(
-            x, weight, bias, EPS, True, rows, rows * width // 512
-        )[0],
+        "row tiles": lambda: norm_tiles(x, weight, bias, EPS, True)[0],
     }
     if width > WIDEST_BLOCK:
         too_wide = Unavailable("the row does not fit one block")
@@ -100,10 +96,7 @@ def forward_ladder(width: int) -> Problem:
     contenders: dict[str, Entry] = {"unfused": partial(unfused, *tensors)}
     contenders |= in_registers
     if width >= 4096:
-        block = min(width, 8192)
-        contenders["long rows"] = lambda: norm_long(
-            x, weight, bias, EPS, True, block, block // 512
-        )[0]
+        contenders["long rows"] = lambda: norm_long(x, weight, bias, EPS, True)[0]
     reference = partial(exact, "layer_norm", tensors, None)
     return Problem(
         contenders, reference, tolerance(x), 2 * x.nbytes, count_launches=True
@@ -116,14 +109,11 @@ def backward_ladder(width: int) -> Problem:
     _, mean, rstd = norm_long(x, weight, bias, EPS, True)
     assert mean is not None
     saved = (grad, x, weight, mean, rstd, weight.dtype, bias.dtype)
-    rows, num_warps = (2, 4) if width <= 1024 else (1, 8)
-    programs = sm_count(x.device) * 16 // num_warps
-    fused = partial(backward_fused, *saved, programs, rows, num_warps)
     contenders: dict[str, Entry] = {
         "atomics": partial(backward_atomic, grad, x, weight, mean, rstd),
-        "two sweeps": partial(backward_two_sweeps, *saved, block=1024),
-        "one sweep": partial(fused, stages=1),
-        "one sweep, pipelined": partial(fused, stages=3),
+        "two sweeps": partial(backward_two_sweeps, *saved),
+        "one sweep": partial(backward_fused, *saved, stages=1),
+        "one sweep, pipelined": partial(backward_fused, *saved),
     }
     reference = lambda: exact("layer_norm", tensors, grad)[1:]
     return Problem(contenders, reference, tolerance(x), 3 * x.nbytes)

@@ -16,7 +16,6 @@ from snippets.bench.suite import (
     half_dtype,
     randn,
 )
-from snippets.kernels.matmul.shapes import Tiles
 from snippets.kernels.precision.formats import matmul_formats
 from snippets.kernels.precision.fp8 import has_fp8, matmul_fp8, quantize
 
@@ -69,7 +68,7 @@ def three_tf32() -> Problem:
     if torch.version.hip:
         raise SkipCaseError("this mode is NVIDIA's")
     a, b = operands()
-    run = partial(matmul_formats, a, b, "tf32x3", tiles=Tiles(128, 64, 32, 8, 3))
+    run = partial(matmul_formats, a, b, "tf32x3")
     return product(a, b, {"Triton": run}, 1e-5, 4)
 
 
@@ -90,11 +89,9 @@ def in_fp8() -> Problem:
     if not has_fp8(a.device):
         raise SkipCaseError("this card has no float8_e4m3fn")
     (a8, a_scale), (b8, b_scale) = quantize(a), quantize(b)
-    roomy = torch.cuda.get_device_capability()[0] in (9, 10)
-    tiles = Tiles(128, 256, 128, 8, 4) if roomy else Tiles(128, 128, 64, 8, 3)
     scales = a_scale[:, None], b_scale[None, :]
     contenders: dict[str, Entry] = {
-        "Triton": partial(matmul_fp8, a8, a_scale, b8, b_scale, torch.bfloat16, tiles),
+        "Triton": partial(matmul_fp8, a8, a_scale, b8, b_scale, torch.bfloat16),
         "PyTorch": lambda: torch._scaled_mm(
             a8, b8.T, *scales, out_dtype=torch.bfloat16, use_fast_accum=True
         ),

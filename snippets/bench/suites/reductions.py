@@ -66,10 +66,10 @@ def summing(
 
 
 def ladder(width: int) -> Problem:
-    x, block = matrix(width), min(width, 4096)
+    x = matrix(width)
     contenders: dict[str, Entry] = {
-        "looped": lambda: sum_looped(x, block),
-        "tiled": lambda: sum_tiled(x, 4096 // block, block),
+        "looped": lambda: sum_looped(x),
+        "tiled": lambda: sum_tiled(x),
     }
     if width <= 65536:
         contenders["one block"] = lambda: sum_one_block(x)

@@ -25,7 +25,7 @@ def gradient_kernel(
 
 
 def input_gradient(
-    x: torch.Tensor, grad: torch.Tensor, gradient: triton.JITFunction, block: int = 1024
+    x: torch.Tensor, grad: torch.Tensor, gradient: triton.JITFunction, block: int = 2048
 ) -> torch.Tensor:
     """`gradient(x, grad)` for contiguous tensors of one shape, below 2**31 elements."""
     n = x.numel()

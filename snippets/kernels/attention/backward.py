@@ -7,6 +7,7 @@ import triton
 import triton.language as tl
 
 from snippets.kernels.attention.forward import attention_forward, hide, key_bounds
+from snippets.kernels.attention.plans import choose_plans
 from snippets.kernels.attention.rows import (
     Plan,
     attention_sizes,
@@ -112,14 +113,18 @@ def attention_backward(
     log_total: torch.Tensor,
     causal: bool,
     scale: float,
-    plans: Sequence[Plan],
+    plans: Sequence[Plan] | None = None,
 ) -> None:
     """Write the gradients of q, k and v, with a plan for each of the two kernels."""
-    (q, k, v), (dq, dk, dv), (by_query, by_key) = inputs, gradients, plans
+    (q, k, v), (dq, dk, dv) = inputs, gradients
     batches, heads, n_queries, n_keys, D, D_V = attention_sizes(q, k, v)
     for x, gradient in [(q, dq), (k, dk), (v, dv), (out, d_out)]:
         if x.shape != gradient.shape:
             raise ValueError("each gradient must have the shape of its tensor")
+    if plans is None and q.is_cuda:
+        # A descriptor needs a CUDA context, which autograd's own thread may not have.
+        torch.cuda.set_device(torch.cuda.current_device())
+    by_query, by_key = plans or choose_plans(causal, q, k, v, d_out)[1:]
     delta = torch.empty_like(log_total)
     rest = (log_total, delta, batches, heads, n_queries, n_keys, scale, causal, D, D_V)
 
@@ -141,12 +146,12 @@ def attention_backward(
 
 if __name__ == "__main__":
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    q, k, v, out, d_out, *gradients = torch.randn(8, 1, 2, 50, 32, device=device)
-    settings, plans = (True, 32**-0.5), [Plan(), Plan()]
-    log_total = attention_forward(q, k, v, out, *settings, Plan())
-    attention_backward((q, k, v), gradients, out, d_out, log_total, *settings, plans)
-
-    q, k, v = leaves = [x.clone().requires_grad_() for x in (q, k, v)]
+    q, k, v, out, d_out, *gradients = torch.randn(8, 1, 2, 150, 64).half().to(device)
+    log_total = attention_forward(q, k, v, out, True, 64**-0.5)
+    attention_backward((q, k, v), gradients, out, d_out, log_total, True, 64**-0.5)
+    q, k, v = leaves = [x.double().requires_grad_() for x in (q, k, v)]
     out = torch.nn.functional.scaled_dot_product_attention(q, k, v, is_causal=True)
-    torch.testing.assert_close(gradients, torch.autograd.grad(out, leaves, d_out))
-    print("dq, dk and dv agree with PyTorch")
+    expected = torch.stack(torch.autograd.grad(out, leaves, d_out.double()))
+    error = (torch.stack(gradients) - expected).norm() / expected.norm()
+    print(f"relative error of dq, dk and dv: {error:.0e}")
+    assert error < 1e-3

@@ -4,6 +4,7 @@ import torch
 import triton
 import triton.language as tl
 
+from snippets.kernels.attention.plans import choose_plans
 from snippets.kernels.attention.rows import (
     Plan,
     attention_sizes,
@@ -91,12 +92,13 @@ def attention_forward(
     out: torch.Tensor,
     causal: bool,
     scale: float,
-    plan: Plan,
+    plan: Plan | None = None,
 ) -> torch.Tensor:
     """Write attention to `out`. Returns log2 of each softmax's denominator."""
     batches, heads, n_queries, n_keys, D, D_V = attention_sizes(q, k, v)
     if out.shape != (batches, heads, n_queries, D_V):
         raise ValueError("out must have the rows of q and the columns of v")
+    plan = plan or choose_plans(causal, q, k, v)[0]
     log_total = q.new_empty(batches, heads, n_queries, dtype=torch.float32)
     forward_kernel[(batches * heads * triton.cdiv(n_queries, plan.queries),)](
         *plan.source(q, plan.queries), *plan.source(k, plan.keys),
@@ -108,9 +110,11 @@ def attention_forward(
 
 if __name__ == "__main__":
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    q, k, v = (torch.randn(1, 2, n, 24, device=device) for n in (50, 70, 70))
+    q, k, v = (torch.randn(1, 2, n, 64, device=device).half() for n in (150, 170, 170))
     out = torch.empty_like(q)
-    attention_forward(q, k, v, out, True, 24**-0.5, Plan())
+    attention_forward(q, k, v, out, True, 64**-0.5)
+    q, k, v = q.double(), k.double(), v.double()
     expected = torch.nn.functional.scaled_dot_product_attention(q, k, v, is_causal=True)
-    print(f"largest difference from PyTorch: {(out - expected).abs().max():.0e}")
-    torch.testing.assert_close(out, expected)
+    error = (out - expected).norm() / expected.norm()
+    print(f"relative error: {error:.0e}")
+    assert error < 1e-3

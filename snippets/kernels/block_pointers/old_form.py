@@ -5,7 +5,7 @@ import triton
 import triton.language as tl
 
 from snippets.kernels.block_pointers.launcher import launch_on_tiles
-from snippets.kernels.matmul.shapes import MODEST, Tiles
+from snippets.kernels.matmul.shapes import Tiles
 
 
 @triton.jit
@@ -42,7 +42,7 @@ HAS_BLOCK_POINTERS = [int(n) for n in triton.__version__.split(".")[:2]] < [3, 9
 
 
 def matmul_old_form(
-    a: torch.Tensor, b: torch.Tensor, tiles: Tiles = MODEST
+    a: torch.Tensor, b: torch.Tensor, tiles: Tiles | None = None
 ) -> torch.Tensor:
     """a @ b for 16-bit matrices with contiguous rows, on Triton before 3.9."""
     return launch_on_tiles(old_form_kernel, a, b, tiles)

@@ -6,7 +6,7 @@ import triton.language as tl
 
 from snippets.kernels.block_pointers.launcher import launch_on_tiles
 from snippets.kernels.matmul.describing import describable
-from snippets.kernels.matmul.shapes import MODEST, Tiles
+from snippets.kernels.matmul.shapes import Tiles
 
 
 @triton.jit
@@ -36,7 +36,7 @@ def to_descriptors_kernel(
 
 # --8<-- [start:launcher]
 def matmul_to_descriptors(
-    a: torch.Tensor, b: torch.Tensor, tiles: Tiles = MODEST
+    a: torch.Tensor, b: torch.Tensor, tiles: Tiles | None = None
 ) -> torch.Tensor:
     """a @ b for 16-bit matrices whose rows, and the result's, are 16-byte aligned."""
     # Nothing else checks: a descriptor made in a kernel trusts what it is told.

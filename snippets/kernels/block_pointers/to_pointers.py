@@ -5,7 +5,7 @@ import triton
 import triton.language as tl
 
 from snippets.kernels.block_pointers.launcher import launch_on_tiles
-from snippets.kernels.matmul.shapes import MODEST, Tiles
+from snippets.kernels.matmul.shapes import Tiles
 
 
 @triton.jit
@@ -30,7 +30,7 @@ def to_pointers_kernel(
 
 
 def matmul_to_pointers(
-    a: torch.Tensor, b: torch.Tensor, tiles: Tiles = MODEST
+    a: torch.Tensor, b: torch.Tensor, tiles: Tiles | None = None
 ) -> torch.Tensor:
     """a @ b for 16-bit matrices with contiguous rows."""
     return launch_on_tiles(to_pointers_kernel, a, b, tiles)

@@ -4,6 +4,8 @@ import torch
 import triton
 import triton.language as tl
 
+from snippets.kernels.device import MOST_WARPS
+
 
 # --8<-- [start:kernel]
 @triton.jit
@@ -19,12 +21,13 @@ def busy_kernel(x_ptr, out_ptr, n, steps, BLOCK: tl.constexpr):
 
 # --8<-- [start:launcher]
 def busy(
-    x: torch.Tensor, steps: int, block: int = 1024, num_warps: int = 4
+    x: torch.Tensor, steps: int, block: int = 32768, num_warps: int | None = None
 ) -> torch.Tensor:
     """Move contiguous float32 values 1/1024 of the way to 1, `steps` times over."""
     n = x.numel()
     if x.dtype != torch.float32 or not x.is_contiguous() or n >= 2**31:
         raise ValueError("x must be contiguous float32, below 2**31 elements")
+    num_warps = num_warps or min(max(block // 1024, 4), MOST_WARPS)
     out = torch.empty_like(x)
     grid = (triton.cdiv(n, block),)
     busy_kernel[grid](x, out, n, steps, BLOCK=block, num_warps=num_warps)

@@ -5,9 +5,28 @@ import triton
 import triton.language as tl
 
 from snippets.kernels.activations.functions import relu
+from snippets.kernels.cards import card_family
 from snippets.kernels.grid_layout.grouped import grouped_tile
-from snippets.kernels.matmul.shapes import MODEST, Tiles
+from snippets.kernels.matmul.choosing import choose_tiles, largest_that_fills
+from snippets.kernels.matmul.shapes import Tiles
 from snippets.kernels.strides.elementwise import index_type, strided_offsets
+
+# The "hopper" tiles were picked by timing on an H100. The rest are only known to fit.
+# --8<-- [start:tiles]
+# For 16-bit inputs, largest first: m, n, k, warps, stages.
+POINTER_TILES = {
+    "hopper": [Tiles(128, 128, 64, 8, 3), Tiles(64, 64, 64, 4, 3)],
+    "a100": [Tiles(128, 256, 64, 8, 3), Tiles(64, 64, 64, 4, 3)],
+    "consumer": [Tiles(128, 128, 32, 4, 3), Tiles(64, 64, 64, 4, 3)],
+    "turing": [Tiles(64, 64, 32, 4, 2)],
+    "amd": [Tiles(128, 128, 64, 4, 2), Tiles(64, 64, 64, 4, 2)],
+}
+# --8<-- [end:tiles]
+FLOAT32_TILES = {
+    "hopper": [Tiles(128, 128, 32, 8, 3), Tiles(64, 64, 32, 4, 3)],
+    "a100": [Tiles(128, 128, 32, 8, 3), Tiles(64, 64, 32, 4, 3)],
+}
+SMALL_FLOAT32_TILES = [Tiles(64, 64, 32, 4, 2)]
 
 
 # --8<-- [start:kernel]
@@ -59,7 +78,7 @@ def matmul_strided(
     bias: torch.Tensor | None = None,
     activation: triton.JITFunction | None = None,
     before: torch.Tensor | None = None,
-    tiles: Tiles = MODEST,
+    tiles: Tiles | None = None,
     precision: str = "ieee",
 ) -> torch.Tensor:
     """Write activation(a @ b + bias) to `out`, and a @ b + bias to any `before`.
@@ -72,6 +91,10 @@ def matmul_strided(
     for x in [out] if before is None else [out, before]:
         if x.shape != (*batch, M, N) or not x.is_contiguous():
             raise ValueError(f"outputs must be contiguous, of shape {[*batch, M, N]}")
+    if tiles is None and a.dtype == torch.float32:
+        choices = FLOAT32_TILES.get(card_family(), SMALL_FLOAT32_TILES)
+        tiles = largest_that_fills(choices, out)
+    tiles = tiles or choose_tiles(POINTER_TILES, out)
     n_tiles = a.shape[:-2].numel() * triton.cdiv(M, tiles.m) * triton.cdiv(N, tiles.n)
     index = index_type(a, b, out, out if bias is None else bias)
     if max(M, N, K) >= 2**30:  # rounding up to whole tiles must not overflow either

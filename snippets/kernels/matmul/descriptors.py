@@ -5,8 +5,9 @@ import triton
 import triton.language as tl
 
 from snippets.kernels.grid_layout.grouped import grouped_tile
+from snippets.kernels.matmul.choosing import LARGE_TILES, choose_tiles
 from snippets.kernels.matmul.describing import describe
-from snippets.kernels.matmul.shapes import MODEST, Tiles, matmul_sizes
+from snippets.kernels.matmul.shapes import Tiles, matmul_sizes
 
 
 # --8<-- [start:kernel]
@@ -26,11 +27,12 @@ def descriptor_kernel(
 
 
 def matmul_descriptors(
-    a: torch.Tensor, b: torch.Tensor, tiles: Tiles = MODEST
+    a: torch.Tensor, b: torch.Tensor, tiles: Tiles | None = None
 ) -> torch.Tensor:
     """a @ b for 16-bit matrices with contiguous rows, and N and K multiples of 8."""
     M, N, K = matmul_sizes(a, b)
     c = a.new_empty(M, N)
+    tiles = tiles or choose_tiles(LARGE_TILES, c)
     descriptor_kernel[(triton.cdiv(M, tiles.m) * triton.cdiv(N, tiles.n),)](
         describe(a, [tiles.m, tiles.k]),
         describe(b, [tiles.k, tiles.n]),

@@ -5,11 +5,23 @@ import triton
 import triton.language as tl
 from triton.tools.tensor_descriptor import TensorDescriptor
 
-from snippets.kernels.activations.functions import relu
 from snippets.kernels.device import sm_count
 from snippets.kernels.grid_layout.grouped import grouped_tile
+from snippets.kernels.matmul.choosing import LARGE_TILES, choose_tiles
 from snippets.kernels.matmul.describing import describable, describe
-from snippets.kernels.matmul.shapes import MODEST, Tiles
+from snippets.kernels.matmul.epilogues import lean_gelu_tanh
+from snippets.kernels.matmul.shapes import Tiles
+
+# The "hopper" tiles were picked by timing on an H100. The rest are only known to fit.
+DESCRIPTOR_TILES = {
+    "hopper": [
+        Tiles(128, 256, 64, 8, 4),
+        Tiles(128, 128, 64, 4, 5),
+        Tiles(64, 128, 64, 4, 6),
+        Tiles(64, 64, 128, 4, 5),
+    ],
+    "consumer": [Tiles(128, 128, 32, 8, 4), Tiles(64, 64, 64, 4, 4)],
+}
 
 
 @triton.jit
@@ -96,7 +108,7 @@ def matmul_fused(
     bias: torch.Tensor | None = None,
     activation: triton.JITFunction | None = None,
     before: torch.Tensor | None = None,
-    tiles: Tiles = MODEST,
+    tiles: Tiles | None = None,
 ) -> torch.Tensor:
     """Write activation(a @ b + bias) to `out`, and a @ b + bias to any `before`.
 
@@ -109,6 +121,9 @@ def matmul_fused(
     given = 1 if split_k else batches
     if a.shape != (given, M, K) or b.shape != (given, K, N) or N % 8:
         raise ValueError("a, b and out must be batches that match, N a multiple of 8")
+    # A float32 result waits in the shared memory that a fourth stage would need.
+    table = DESCRIPTOR_TILES if out.element_size() == 2 else LARGE_TILES
+    tiles = tiles or choose_tiles(table, out)
     if split_k:
         K = triton.cdiv(K, batches * tiles.k) * tiles.k
     if bias is not None and (bias.shape != (N,) or N * bias.stride(0) >= 2**31):
@@ -132,5 +147,7 @@ if __name__ == "__main__":
     x = torch.randint(-3, 4, (1, 100, 72), device=device).half()
     weight = torch.randint(-3, 4, (1, 200, 72), device=device).half()
     bias = torch.arange(200, device=device).half()
-    out = matmul_fused(x, weight.mT, x.new_empty(1, 100, 200), bias, relu)
-    print("equal to PyTorch:", torch.equal(out, (x @ weight.mT + bias).relu()))
+    out = matmul_fused(x, weight.mT, x.new_empty(1, 100, 200), bias, lean_gelu_tanh)
+    expected = torch.nn.functional.gelu(x @ weight.mT + bias, approximate="tanh")
+    torch.testing.assert_close(out, expected, rtol=2e-3, atol=1e-4)
+    print("the same as a linear layer and then GELU")

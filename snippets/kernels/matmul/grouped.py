@@ -5,7 +5,8 @@ import triton
 import triton.language as tl
 
 from snippets.kernels.grid_layout.grouped import grouped_tile
-from snippets.kernels.matmul.shapes import MODEST, Tiles, matmul_sizes
+from snippets.kernels.matmul.choosing import LARGE_TILES, choose_tiles
+from snippets.kernels.matmul.shapes import Tiles, matmul_sizes
 
 
 @triton.jit
@@ -37,13 +38,14 @@ def grouped_kernel(
 
 
 def matmul_grouped(
-    a: torch.Tensor, b: torch.Tensor, tiles: Tiles = MODEST, group: int = 16
+    a: torch.Tensor, b: torch.Tensor, tiles: Tiles | None = None, group: int = 16
 ) -> torch.Tensor:
     """a @ b for 16-bit matrices of any strides. A group of 1 is row-major order."""
     M, N, K = matmul_sizes(a, b)
     if group < 1:
         raise ValueError(f"group must be at least 1, not {group}")
     c = a.new_empty(M, N)
+    tiles = tiles or choose_tiles(LARGE_TILES, c)
     grouped_kernel[(triton.cdiv(M, tiles.m) * triton.cdiv(N, tiles.n),)](
         a, b, c, M, N, K, *a.stride(), *b.stride(), GROUP=group, **tiles.options()
     )

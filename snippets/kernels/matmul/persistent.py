@@ -6,8 +6,9 @@ import triton.language as tl
 
 from snippets.kernels.device import sm_count
 from snippets.kernels.grid_layout.grouped import grouped_tile
+from snippets.kernels.matmul.choosing import LARGE_TILES, choose_tiles
 from snippets.kernels.matmul.describing import describe
-from snippets.kernels.matmul.shapes import MODEST, Tiles, matmul_sizes
+from snippets.kernels.matmul.shapes import Tiles, matmul_sizes
 
 
 # --8<-- [start:kernel]
@@ -30,11 +31,12 @@ def persistent_kernel(
 
 
 def matmul_persistent(
-    a: torch.Tensor, b: torch.Tensor, tiles: Tiles = MODEST
+    a: torch.Tensor, b: torch.Tensor, tiles: Tiles | None = None
 ) -> torch.Tensor:
     """a @ b for 16-bit matrices with contiguous rows, and N and K multiples of 8."""
     M, N, K = matmul_sizes(a, b)
     c = a.new_empty(M, N)
+    tiles = tiles or choose_tiles(LARGE_TILES, c)
     n_tiles = triton.cdiv(M, tiles.m) * triton.cdiv(N, tiles.n)
     persistent_kernel[(min(n_tiles, sm_count(a.device)),)](
         describe(a, [tiles.m, tiles.k]),

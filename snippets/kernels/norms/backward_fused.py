@@ -5,6 +5,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
+from snippets.kernels.device import sm_count
 from snippets.kernels.norms.arguments import (
     WIDEST_BLOCK,
     Gradients,
@@ -74,18 +75,25 @@ def backward_fused_kernel(
 def backward_fused(
     grad: Tensor, x: Tensor, weight: Tensor | None, mean: Tensor | None, rstd: Tensor,
     dw_dtype: torch.dtype | None, db_dtype: torch.dtype | None,
-    programs: int = 264, rows: int = 1, num_warps: int = 8, stages: int = 3,
+    programs: int | None = None, rows: int | None = None,
+    num_warps: int | None = None, stages: int | None = None,
 ) -> Gradients:  # fmt: skip
     """Gradients of contiguous rows that fit one block; a dtype of None skips one."""
     check_rows(x, weight, widest=WIDEST_BLOCK)
     check_saved(grad, x, mean, rstd)
     n_rows, n_cols = x.shape
+    block = triton.next_power_of_2(n_cols)
+    rows = rows or (2 if block <= 1024 else 1)
+    num_warps = num_warps or (4 if block <= 1024 else 8)
+    # Each stage past the first keeps a tile of x and one of grad in shared memory.
+    stages = stages or (3 if rows * block * x.element_size() <= 16384 else 1)
+    programs = programs or sm_count(x.device) * 16 // num_warps  # 16 warps an SM
     programs = min(programs, triton.cdiv(n_rows, rows))
     dx = torch.empty_like(x)
     dw, db = (empty_partials(x, programs, dtype) for dtype in (dw_dtype, db_dtype))
     backward_fused_kernel[(programs,)](
         grad, x, weight, mean, rstd, dx, dw, db, n_rows, N_COLS=n_cols, ROWS=rows,
-        BLOCK=triton.next_power_of_2(n_cols), STAGES=stages, num_warps=num_warps,
+        BLOCK=block, STAGES=stages, num_warps=num_warps,
     )  # fmt: skip
     return dx, sum_partials(dw, dw_dtype), sum_partials(db, db_dtype)
 

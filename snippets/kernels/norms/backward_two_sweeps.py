@@ -61,7 +61,7 @@ def backward_strips_kernel(
 def backward_two_sweeps(
     grad: Tensor, x: Tensor, weight: Tensor | None, mean: Tensor | None, rstd: Tensor,
     dw_dtype: torch.dtype | None, db_dtype: torch.dtype | None,
-    programs: int = 4096, block: int = 2048, num_warps: int = 4,
+    programs: int = 4096, block: int = 1024, num_warps: int = 4,
 ) -> Gradients:  # fmt: skip
     """Gradients of contiguous rows of any length; a dtype of None skips one."""
     check_rows(x, weight)

@@ -67,10 +67,12 @@ def norm_long_kernel(
 
 def norm_long(
     x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float, centre: bool,
-    block: int = 8192, num_warps: int = 16,
+    block: int | None = None, num_warps: int | None = None,
 ) -> Normalised:  # fmt: skip
     """LayerNorm if `centre`, else RMSNorm, of contiguous rows up to 2**30 long."""
     check_rows(x, weight, bias, widest=2**30)
+    block = block or min(triton.next_power_of_2(x.shape[1]), 8192)
+    num_warps = num_warps or min(max(block // 512, 1), 16)
     out, mean, rstd = empty_normalised(x, centre)
     norm_long_kernel[(len(x),)](
         x, weight, bias, out, mean, rstd, x.shape[1], eps,

@@ -52,15 +52,18 @@ def norm_tiles_kernel(
 
 def norm_tiles(
     x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float, centre: bool,
-    rows: int = 2, num_warps: int = 4,
+    rows: int | None = None, num_warps: int | None = None,
 ) -> Normalised:  # fmt: skip
     """LayerNorm if `centre`, else RMSNorm, of contiguous rows that fit one block."""
     check_rows(x, weight, bias, widest=WIDEST_BLOCK)
     n_rows, n_cols = x.shape
+    block = triton.next_power_of_2(n_cols)
+    rows = rows or max(2048 // block, 1)
+    num_warps = num_warps or min(max(rows * block // 512, 1), 16)
     out, mean, rstd = empty_normalised(x, centre)
     norm_tiles_kernel[(triton.cdiv(n_rows, rows),)](
         x, weight, bias, out, mean, rstd, n_rows, eps, N_COLS=n_cols,
-        ROWS=rows, BLOCK=triton.next_power_of_2(n_cols), num_warps=num_warps,
+        ROWS=rows, BLOCK=block, num_warps=num_warps,
     )  # fmt: skip
     return out, mean, rstd
 

@@ -4,7 +4,13 @@ import torch
 import triton
 import triton.language as tl
 
+from snippets.kernels.matmul.choosing import choose_tiles
 from snippets.kernels.matmul.shapes import MODEST, Tiles
+
+# For "tf32x3", timed on an H100. The other formats are compared in MODEST tiles.
+THREE_TF32_TILES = {
+    card: [Tiles(128, 64, 32, 8, 3), MODEST] for card in ("hopper", "a100", "consumer")
+}
 
 
 @triton.jit
@@ -31,7 +37,7 @@ def matmul_formats(
     b: torch.Tensor,
     precision: str | None = None,
     sum_in: tl.dtype = tl.float32,
-    tiles: Tiles = MODEST,
+    tiles: Tiles | None = None,
 ) -> torch.Tensor:
     """a @ b.T for contiguous matrices of one dtype, each below 2**31 elements."""
     if (a.dim(), a.shape[1:], a.dtype, a.device) != (2, b.shape[1:], b.dtype, b.device):
@@ -45,6 +51,8 @@ def matmul_formats(
     if sum_in != tl.float32 and (sum_in, a.dtype) != (tl.float16, torch.float16):
         raise ValueError("sum_in must be tl.float32, or tl.float16 for float16 inputs")
     c = a.new_empty(M, N)
+    if tiles is None:
+        tiles = choose_tiles(THREE_TF32_TILES, c) if precision == "tf32x3" else MODEST
     grid = (triton.cdiv(M, tiles.m) * triton.cdiv(N, tiles.n),)
     formats_kernel[grid](a, b, c, M, N, K, precision, sum_in, **tiles.options())
     return c

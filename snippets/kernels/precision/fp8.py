@@ -5,6 +5,7 @@ import triton
 import triton.language as tl
 
 from snippets.kernels.grid_layout.grouped import grouped_tile
+from snippets.kernels.matmul.choosing import choose_tiles
 from snippets.kernels.matmul.describing import describe
 from snippets.kernels.matmul.shapes import MODEST, Tiles
 
@@ -47,13 +48,19 @@ def has_fp8(device: torch.device) -> bool:
     return not torch.version.hip and torch.cuda.get_device_capability(device) >= (8, 9)
 
 
+FP8_TILES = {
+    "hopper": [Tiles(128, 256, 128, 8, 4), MODEST],  # timed on an H100
+    "consumer": [Tiles(128, 128, 64, 8, 3), MODEST],
+}
+
+
 def matmul_fp8(
     a: torch.Tensor,
     a_scale: torch.Tensor,
     b: torch.Tensor,
     b_scale: torch.Tensor,
     dtype: torch.dtype = torch.float16,
-    tiles: Tiles = MODEST,
+    tiles: Tiles | None = None,
 ) -> torch.Tensor:
     """a @ b.T from what `quantize` gives, for K a multiple of 16 and N one of 8."""
     if not has_fp8(a.device):
@@ -64,6 +71,7 @@ def matmul_fp8(
     if (a_scale.shape, b_scale.shape) != ((M,), (N,)):
         raise ValueError("there must be one scale for each row of a and of b")
     c = a.new_empty(M, N, dtype=dtype)
+    tiles = tiles or choose_tiles(FP8_TILES, c)
     fp8_kernel[(triton.cdiv(M, tiles.m) * triton.cdiv(N, tiles.n),)](
         describe(a, [tiles.m, tiles.k]), a_scale.contiguous(),
         describe(b, [tiles.n, tiles.k]), b_scale.contiguous(),

@@ -20,11 +20,12 @@ def sum_looped_kernel(
     # --8<-- [end:kernel]
 
 
-def sum_looped(x: torch.Tensor, block: int = 4096) -> torch.Tensor:
+def sum_looped(x: torch.Tensor, block: int | None = None) -> torch.Tensor:
     """Sum the rows of a matrix with any strides and at most 2**30 columns."""
     if x.dim() != 2 or x.shape[1] > 2**30:
         raise ValueError("x must be a matrix of at most 2**30 columns")
     n_rows, n_cols = x.shape
+    block = block or min(triton.next_power_of_2(max(n_cols, 1)), 4096)
     out = x.new_empty(n_rows)
     sum_looped_kernel[(n_rows,)](x, out, n_cols, *x.stride(), BLOCK=block)
     return out

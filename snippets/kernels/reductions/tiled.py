@@ -22,11 +22,17 @@ def sum_tiled_kernel(
     # --8<-- [end:kernel]
 
 
-def sum_tiled(x: torch.Tensor, block_rows: int, block_cols: int) -> torch.Tensor:
+def sum_tiled(
+    x: torch.Tensor, block_rows: int | None = None, block_cols: int | None = None
+) -> torch.Tensor:
     """Sum the rows of a matrix with any strides and at most 2**30 columns."""
     if x.dim() != 2 or x.shape[1] > 2**30:
         raise ValueError("x must be a matrix of at most 2**30 columns")
     n_rows, n_cols = x.shape
+    # Unless told otherwise, a tile has 4,096 elements and is as wide as a row allows.
+    widest = max(4096 // (block_rows or 1), 1)
+    block_cols = block_cols or min(triton.next_power_of_2(max(n_cols, 1)), widest)
+    block_rows = block_rows or max(4096 // block_cols, 1)
     out = x.new_empty(n_rows)
     sum_tiled_kernel[(triton.cdiv(n_rows, block_rows),)](
         x, out, n_rows, n_cols, *x.stride(),
