@@ -32,6 +32,17 @@ def check_product(actual, a, b):
     assert_close(actual, a.double() @ b.double(), 1, summing_error(a, b, a.dtype))
 
 
+def check_linear(results, x, weight, bias, grad, activation):
+    """`results` are the output, and the gradients of x, weight and bias."""
+    wide = [t.detach().double().requires_grad_() for t in (x, weight, bias)]
+    expected = activation(torch.nn.functional.linear(*wide))
+    assert_close(results[0], expected.detach(), 2, summing_error(x, weight.T, x.dtype))
+    exact = torch.autograd.grad(expected, wide, grad.double())
+    for ours, right in zip(results[1:], exact, strict=True):
+        ulps = 16 if x.dtype == torch.float32 else 1
+        assert_close(ours, right, ulps, right.abs().max())
+
+
 @contextlib.contextmanager
 def matmul_precision(setting):
     before = torch.get_float32_matmul_precision()

@@ -17,8 +17,13 @@ def assert_rounded(actual, expected, terms):
     assert_close(actual, expected.detach(), ulps=1, scale=8 * share * terms)
 
 
-def assert_norm(results, x, weight, bias, grad=None, *, centre, eps=1e-5, n_dims=1):
-    """`results` are the output, dx, dw and db; None and absent ones are passed over."""
+def assert_norm(
+    results, x, weight, bias, grad=None, *, centre, eps=1e-5, n_dims=1, bypass=0
+):
+    """`results` are the output, dx, dw and db; None and absent ones are passed over.
+
+    `bypass` is a gradient that reaches x without going through the norm.
+    """
     shape = x.shape[-n_dims:]
     x = x.detach().double().requires_grad_()
     weight = x.new_ones(shape) if weight is None else weight.detach().double()
@@ -31,7 +36,8 @@ def assert_norm(results, x, weight, bias, grad=None, *, centre, eps=1e-5, n_dims
         mean_square = x.square().mean(list(range(-n_dims, 0)), keepdim=True)
         out = x * (mean_square + eps).rsqrt() * weight + bias
     grad = torch.zeros_like(x) if grad is None else grad.double()
-    expected = (out, *torch.autograd.grad(out, inputs, grad))
+    dx, dw, db = torch.autograd.grad(out, inputs, grad)
+    expected = (out, dx + bypass, dw, db)
 
     matrix = (math.prod(x.shape[:-n_dims]), math.prod(shape))
     x, grad = x.detach().reshape(matrix), grad.reshape(matrix).abs()

@@ -56,7 +56,8 @@ def check_softmax_gradient(dx, y, dy, dim=-1):
     y, dy = y.detach().double(), dy.double()
     expected = y * (dy - (y * dy).sum(dim, keepdim=True))
     terms = y * (y * dy).abs().sum(dim, keepdim=True)
-    assert_close(dx, expected, ulps(dx.dtype), 48 * share * terms)
+    # The sum may lose 24 units of float32, whatever the dtype of the result.
+    assert_close(dx, expected, ulps(dx.dtype), 24 * share * terms / ulps(dx.dtype))
 
 
 def check_cross_entropy(loss, grad, logits, target, dloss=None, **options):

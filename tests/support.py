@@ -52,6 +52,13 @@ def assert_close(actual, expected, ulps=1.0, scale=0.0):
     )
 
 
+def assert_sum(out, x, dim):
+    """Half a unit of the dtype, and two of float32 in terms of the terms' sizes."""
+    float32_error = 2 * torch.finfo(torch.float32).eps * x.double().abs().sum(dim)
+    half_unit = 0.5 * torch.finfo(out.dtype).eps
+    assert_close(out, x.double().sum(dim), ulps=0.5, scale=float32_error / half_unit)
+
+
 def _reversed(x):
     order = list(reversed(range(x.dim())))
     return x.permute(order).contiguous().permute(order)

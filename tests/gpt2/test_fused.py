@@ -1,15 +1,14 @@
 """The two operators that only GPT-2 uses."""
 
-import copy
-
 import pytest
 import torch
 
 from snippets import ops
 from snippets.gpt2.add_norm import add_norm
 from snippets.gpt2.packed_attention import packed_attention, split
+from tests.norm_support import assert_norm
 from tests.ops.test_contract import OperatorCalls
-from tests.support import DEVICE, FLOATS, LAYOUTS, assert_close, randn
+from tests.support import DEVICE, FLOATS, KERNEL_FLOATS, LAYOUTS, assert_close, randn
 
 pytestmark = pytest.mark.usefixtures("poisoned_memory", "checked_bounds")
 
@@ -23,31 +22,27 @@ def layer_norm(width, dtype=torch.float32):
 
 def check_add_norm(x, update, norm, layout=lambda x: x, used=(0, 1)):
     leaves = [part.detach().requires_grad_() for part in (x, update)]
-    results = add_norm(*leaves, norm)
-    assert torch.equal(results[0], x + update)
-    exact_norm = copy.deepcopy(norm).double()
-    total = (x + update).double().requires_grad_()
-    exact = (total * 1, exact_norm(total))
-    assert_close(results[1], exact[1].detach(), 4, 4)
-
-    incoming = [layout(randn(*x.shape, dtype=results[0].dtype)) for _ in used]
-    gradients = torch.autograd.grad(
-        [results[i] for i in used], [*leaves, *norm.parameters()], incoming,
-        materialize_grads=True,
+    total, out = results = add_norm(*leaves, norm)
+    assert torch.equal(total, x + update)
+    incoming = {i: layout(randn(*x.shape, dtype=out.dtype)) for i in used}
+    dx, d_update, dw, db = torch.autograd.grad(
+        [results[i] for i in used], [*leaves, *norm.parameters()],
+        list(incoming.values()), materialize_grads=True,
     )  # fmt: skip
-    dx, *sums = torch.autograd.grad(
-        [exact[i] for i in used], [total, *exact_norm.parameters()],
-        [grad.double() for grad in incoming], materialize_grads=True,
+    assert_norm(
+        [out, dx, dw, db], total, *norm.parameters(), incoming.get(1),
+        centre=True, bypass=incoming.get(0, 0),
     )  # fmt: skip
-    expected = [dx, dx.sum_to_size(update.shape), *sums]
-    for actual, right in zip(gradients, expected, strict=True):
-        assert_close(actual, right, 4, right.abs().max().item())
+    assert_close(d_update, dx.to(update.dtype).double().sum_to_size(update.shape))
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("shape", [(3, 7, 768), (2, 5, 33), (1, 6, 4096)])
 def test_add_norm(shape, dtype):
     x, update = randn(2, *shape, dtype=dtype)
+    if dtype not in KERNEL_FLOATS:
+        # Widened for the interpreter, the sum is normalised before it is rounded.
+        x, update = (16 * x).round() / 16, (16 * update).round() / 16
     check_add_norm(x + 2, update, layer_norm(shape[-1], dtype))
 
 

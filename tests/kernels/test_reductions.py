@@ -10,7 +10,7 @@ from snippets.kernels.reductions.odd_rows import sum_odd_rows
 from snippets.kernels.reductions.one_block import sum_one_block
 from snippets.kernels.reductions.tiled import sum_tiled
 from snippets.kernels.reductions.two_passes import sum_two_passes
-from tests.support import KERNEL_FLOATS, LAYOUTS, assert_close, far_apart, meta, randn
+from tests.support import KERNEL_FLOATS, LAYOUTS, assert_sum, far_apart, meta, randn
 
 ANY_STRIDES = {
     "looped": partial(sum_looped, block=64),
@@ -33,13 +33,6 @@ def launches():
     sum_odd_rows(meta(4096, 255), meta(1, 4096), 16, 128)
 
 
-def assert_row_sums(out, x):
-    """Half a unit of the dtype, and two of float32 in terms of the terms' sizes."""
-    float32_error = 2 * torch.finfo(torch.float32).eps * x.double().abs().sum(1)
-    half_unit = 0.5 * torch.finfo(out.dtype).eps
-    assert_close(out, x.double().sum(1), ulps=0.5, scale=float32_error / half_unit)
-
-
 @pytest.mark.parametrize("step", STEPS)
 @pytest.mark.parametrize("dtype", KERNEL_FLOATS)
 @pytest.mark.parametrize(
@@ -52,7 +45,7 @@ def assert_row_sums(out, x):
 )
 def test_row_sums(step, shape, dtype):
     x = randn(*shape, dtype=dtype)
-    assert_row_sums(STEPS[step](x), x)
+    assert_sum(STEPS[step](x), x, 1)
 
 
 @pytest.mark.parametrize("shape", [(1, 8), (5, 9), (7, 333), (16, 255)], ids=str)
@@ -60,21 +53,21 @@ def test_row_sums(step, shape, dtype):
 def test_odd_rows(shape, n_parts):
     x = randn(*shape)
     parts = sum_odd_rows(x, x.new_empty(n_parts, len(x)), block_rows=4, block_cols=32)
-    assert_row_sums(parts.sum(0), x)
+    assert_sum(parts.sum(0), x, 1)
 
 
 @pytest.mark.parametrize("step", ANY_STRIDES)
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_any_strides(step, layout):
     x = LAYOUTS[layout](randn(7, 100))
-    assert_row_sums(STEPS[step](x), x)
+    assert_sum(STEPS[step](x), x, 1)
 
 
 @pytest.mark.parametrize("step", ANY_STRIDES)
 @pytest.mark.parametrize("far", [0, 1])
 def test_offsets_past_int32(step, far):
     x = far_apart(randn(3, 3, dtype=torch.float16), far)
-    assert_row_sums(STEPS[step](x), x)
+    assert_sum(STEPS[step](x), x, 1)
 
 
 def test_each_part_of_any_layout_holds_its_own_blocks():
@@ -82,7 +75,7 @@ def test_each_part_of_any_layout_holds_its_own_blocks():
     parts = sum_any(x, randn(2, 2, 4), block_rows=4, block_cols=4)
     matrix, block_of = x.reshape(8, 15), torch.arange(15) // 4
     for part in range(2):
-        assert_row_sums(parts[part].flatten(), matrix[:, block_of % 2 == part])
+        assert_sum(parts[part].flatten(), matrix[:, block_of % 2 == part], 1)
 
 
 def test_what_the_steps_do_not_accept_is_refused():

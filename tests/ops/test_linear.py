@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from snippets import ops
 from snippets.ops import _linear
-from tests.matmul_support import HALVES, small_integers, summing_error
+from tests.matmul_support import HALVES, check_linear, small_integers
 from tests.support import DEVICE, FLOATS, LAYOUTS, assert_close, far_apart, randn
 
 ACTIVATIONS = {
@@ -20,17 +20,12 @@ ACTIVATIONS = {
 
 def check_both_passes(x, weight, bias, activation):
     leaves = [t.detach().requires_grad_() for t in (x, weight, bias)]
-    wide = [t.detach().double().requires_grad_() for t in leaves]
     out = ops.linear(*leaves, activation)
-    expected = ACTIVATIONS[activation](functional.linear(*wide))
-    assert_close(out, expected.detach(), 2, summing_error(x, weight.T, x.dtype))
     with torch.no_grad():  # this keeps nothing, so it is another kernel
         assert torch.equal(ops.linear(*leaves, activation), out)
     grad = randn(*out.shape, dtype=x.dtype)
-    exact = torch.autograd.grad(expected, wide, grad.double())
-    for ours, right in zip(torch.autograd.grad(out, leaves, grad), exact, strict=True):
-        ulps = 16 if x.dtype == torch.float32 else 1
-        assert_close(ours, right, ulps, right.abs().max())
+    results = [out, *torch.autograd.grad(out, leaves, grad)]
+    check_linear(results, x, weight, bias, grad, ACTIVATIONS[activation])
 
 
 def layer(rows, n_in, n_out, dtype):

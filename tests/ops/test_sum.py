@@ -11,7 +11,7 @@ from tests.support import (
     FLOATS,
     INTERPRETED,
     LAYOUTS,
-    assert_close,
+    assert_sum,
     far_apart,
     meta,
     needs_memory,
@@ -29,13 +29,10 @@ def launches():
 
 
 def check(x, dim):
-    """Half a unit of the dtype, and two of float32 in terms of the terms' sizes."""
     before = x.clone()
     out = ops.sum(x, dim)
     assert out.dtype == x.dtype and out.is_contiguous()
-    float32_error = 2 * torch.finfo(torch.float32).eps * x.double().abs().sum(dim)
-    half_unit = 0.5 * torch.finfo(x.dtype).eps
-    assert_close(out, x.double().sum(dim), ulps=0.5, scale=float32_error / half_unit)
+    assert_sum(out, x, dim)
     assert torch.equal(x, before)
 
 
