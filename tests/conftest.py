@@ -38,8 +38,13 @@ def pytest_collection_modifyitems(items):
     items.sort(key=place)
 
 
+def pytest_collectstart():
+    gc.disable()  # importing leaves little garbage
+
+
 def pytest_collection_finish():
     gc.freeze()  # what is imported by now stays, so no collection need visit it
+    gc.enable()
 
 
 def pytest_unconfigure():

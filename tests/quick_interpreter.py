@@ -1,9 +1,10 @@
-"""Spare Triton's interpreter two kinds of work that change none of its results."""
+"""Spare Triton's interpreter the work that changes none of its results."""
 
 import functools
 import inspect
 
-from triton.language.core import is_builtin
+import triton.language as tl
+from triton.language.core import block_type, is_builtin
 from triton.language.semantic import TritonSemantic
 from triton.runtime import interpreter
 
@@ -14,20 +15,69 @@ def _builtin_names(namespace):
 
 
 def _patch_builtin(namespace, builder, scope):
-    """Triton searches the whole language for these at every call of a helper."""
+    """Triton searches the whole language for these at every launch."""
     for name in _builtin_names(namespace):
         if is_builtin(member := getattr(namespace, name)):
             interpreter._patch_attr(namespace, name, member, builder, scope)
 
 
+def _patch_the_language_once_a_launch():
+    """Triton does it again at every call of a helper."""
+    launch, patch = interpreter.GridExecutor.__call__, interpreter._patch_lang
+    patched = set()
+
+    def launch_afresh(self, /, *args, **kwargs):
+        patched.clear()
+        try:
+            return launch(self, *args, **kwargs)
+        finally:
+            patched.clear()
+
+    def patch_once(function):
+        if function not in patched:
+            scope = patch(function)
+            patched.add(function)
+            return scope
+
+    interpreter.GridExecutor.__call__ = launch_afresh
+    interpreter._patch_lang = patch_once
+
+
+def _remember_types():
+    """Triton works out the type of every value from nothing."""
+    numpy_type = functools.cache(interpreter._get_np_dtype)
+    describe, known = block_type.__init__, {}
+
+    def get_np_dtype(dtype):
+        return numpy_type(tl.uint64 if dtype.scalar.is_ptr() else dtype.scalar)
+
+    def describe_once(self, element_ty, shape):
+        # 16.0 equals 16, and Triton refuses it.
+        sizes = [getattr(size, "value", size) for size in shape]
+        key = type(shape), str(element_ty), repr(sizes)
+        if key not in known:
+            describe(self, element_ty, shape)
+            known[key] = vars(self).copy()
+        vars(self).update(known[key], element_ty=element_ty)
+
+    interpreter._get_np_dtype = get_np_dtype
+    block_type.__init__ = describe_once
+
+
+def _check_overflow_only_if_debugging():
+    """Otherwise Triton does each integer operation twice, and drops the comparison."""
+    check = TritonSemantic.binary_op_sanitize_overflow_impl
+
+    def only_if_debugging(self, *args):
+        if self.builder.options.debug:
+            check(self, *args)
+
+    TritonSemantic.binary_op_sanitize_overflow_impl = only_if_debugging
+
+
 def install():
     """Call this before the first launch."""
     interpreter._patch_builtin = _patch_builtin
-    check_overflow = TritonSemantic.binary_op_sanitize_overflow_impl
-
-    def only_if_debugging(self, *args):
-        # Otherwise Triton does each integer operation twice, and drops the comparison.
-        if self.builder.options.debug:
-            check_overflow(self, *args)
-
-    TritonSemantic.binary_op_sanitize_overflow_impl = only_if_debugging
+    _patch_the_language_once_a_launch()
+    _remember_types()
+    _check_overflow_only_if_debugging()

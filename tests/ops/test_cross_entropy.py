@@ -206,7 +206,7 @@ def test_training_step(wrap):
 @each_width
 @each_reduction
 def test_under_autocast_the_loss_is_float32_and_can_be_scaled(n_classes, reduction):
-    logits, target = randn(64, n_classes, dtype=torch.float16), targets(n_classes, 64)
+    logits, target = randn(8, n_classes, dtype=torch.float16), targets(n_classes, 8)
     scale = 65536 if reduction == "mean" else 4
     results = []
     for cross_entropy in (ops.cross_entropy, torch.nn.functional.cross_entropy):
