@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 
-from tests.support import ROOT, run_python
+from tests.forked import run_forked
+from tests.support import ROOT
 
 
 class Project:
@@ -28,7 +29,7 @@ class Project:
         self.write(name, text.replace(old, new))
 
     def run(self, *args):
-        return run_python(*args, cwd=self.root, PYTHONPATH=str(self.root))
+        return run_forked(*args, cwd=self.root, PYTHONPATH=str(self.root))
 
     def build(self, markdown):
         self.write("docs/page.md", f"# A page\n\n{markdown}\n")

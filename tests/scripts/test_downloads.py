@@ -1,13 +1,13 @@
 """What a reader takes away runs with nothing from this project."""
 
 import json
-import multiprocessing
 import re
 
 import pytest
 
 from scripts import notebooks, standalone
 from snippets.paths import PACKAGE
+from tests.forked import run_forked
 from tests.support import INTERPRETED, ROOT, run_python
 
 LESSONS = {
@@ -15,14 +15,9 @@ LESSONS = {
 }
 PAGES = [page.read_text("utf-8") for page in ROOT.glob("docs/*/*.md")]
 OFFERED = sorted(set(re.findall(r'whole_file\("(.+?)"\)', "".join(PAGES))))
-AS_A_SCRIPT = f"""
-import os, runpy, sys
-os.chdir(folder)
-sys.stdout = open("output", "w", encoding="utf-8")
-sys.stderr = open("errors", "w", encoding="utf-8")
-assert "triton" not in sys.modules and "snippets" not in sys.modules
+AS_A_SCRIPT = """
+import runpy, sys
 sys.modules["snippets"] = None  # importing it now fails
-os.environ["TRITON_INTERPRET"] = "{int(INTERPRETED)}"
 runpy.run_path("pasted.py", run_name="__main__")
 """
 
@@ -57,14 +52,10 @@ def test_a_whole_file_runs_in_a_clean_process(name, tmp_path):
     source = standalone.whole_file(PACKAGE / "kernels" / name)
     assert not re.search(r"(import|from) snippets|--8<--", source)
     (tmp_path / "pasted.py").write_text(source, encoding="utf-8")
-    # A fork of a process that has imported only torch, which is the slow part.
-    processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["torch"])
-    child = processes.Process(target=exec, args=(AS_A_SCRIPT, {"folder": tmp_path}))
-    child.start()
-    child.join()
-    assert child.exitcode == 0, (tmp_path / "errors").read_text("utf-8")
-    assert (tmp_path / "output").read_text("utf-8")
+    mode = str(int(INTERPRETED))
+    child = run_forked("-c", AS_A_SCRIPT, cwd=tmp_path, TRITON_INTERPRET=mode)
+    assert child.returncode == 0, child.stderr
+    assert child.stdout
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
