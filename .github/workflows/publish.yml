@@ -13,7 +13,11 @@ concurrency:
   group: publish
 
 jobs:
+  tests:
+    uses: ./.github/workflows/tests.yml
+
   gpu:
+    needs: tests
     if: vars.GPU_RUNNER == 'true'
     runs-on: [self-hosted, gpu]
     timeout-minutes: 90
@@ -30,9 +34,11 @@ jobs:
           if-no-files-found: error
 
   build:
-    needs: gpu
+    needs: [tests, gpu]
     # With no GPU runner that job is skipped, and the committed records are used.
-    if: ${{ !cancelled() && contains(fromJSON('["success", "skipped"]'), needs.gpu.result) }}
+    if: >-
+      !cancelled() && needs.tests.result == 'success'
+      && contains(fromJSON('["success", "skipped"]'), needs.gpu.result)
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5

@@ -1,8 +1,7 @@
 name: Tests
 
 on:
-  push:
-    branches: [main]
+  workflow_call: # by publish.yml, on each push to main
   pull_request:
   schedule:
     - cron: "17 4 * * 1" # weekly, to catch a dependency that has moved
@@ -43,4 +42,4 @@ jobs:
         with:
           python-version: "3.12"
       - run: uv sync && uv pip install --upgrade torch
-      - run: uv run --no-sync pytest -q -n auto tests/kernels tests/ops tests/inspection docs
+      - run: uv run --no-sync pytest -q --full tests/kernels tests/ops tests/inspection docs
