@@ -22,9 +22,10 @@ import sys
 from snippets.runtime import DEVICE
 sys.exit(0 if DEVICE == "cuda" else "gpu_job.sh needs a GPU, and TRITON_INTERPRET unset")'
 
-# Building the site and compiling for other cards need no GPU, and are tested without.
+# These two folders test the site, and import tools that this machine need not have.
 OMP_NUM_THREADS=1 python -m pytest -q -n "$jobs" \
-  --ignore tests/browser --ignore tests/scripts --ignore tests/test_installed.py \
-  --ignore tests/kernels/test_compiles.py
+  --ignore tests/browser --ignore tests/scripts
+# Of what --full adds, only the real weights gain from a GPU. Offline, they are skipped.
+python -m pytest -q --full -m full tests/gpt2/test_pretrained.py
 
 python -m snippets bench --out "$folder" --jobs "$jobs" "$@"

@@ -31,6 +31,7 @@ def from_git(source):
     return f"git+{source.as_uri()}"
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("route", [from_a_wheel, from_git])
 def test_the_installed_command_builds_the_site_and_runs_bench(route, tmp_path):
     source, target = tmp_path / "source", tmp_path / "installed"

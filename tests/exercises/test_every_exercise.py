@@ -120,6 +120,7 @@ def launches():
         on_device(case, "meta").results(solution(exercise))
 
 
+@pytest.mark.full
 def test_every_solution_compiles_for_every_target():
     code = f"from {__name__} import launches\nlaunches()"
     compiled = compile_launches(code, USUAL_TARGETS)

@@ -32,6 +32,7 @@ def saved(transformers, tmp_path):
     return model
 
 
+@pytest.mark.full
 def test_the_real_weights_give_what_transformers_gives(transformers):
     try:
         folder = pretrained.locate(pretrained.HUB_NAME)

@@ -70,6 +70,7 @@ def compile_for(targets, test_module):
     return compiled
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("topic", TOPICS)
 def test_every_kernel_of_the_topic_compiles(topic):
     test_module = f"tests.kernels.test_{topic}"
@@ -88,6 +89,7 @@ def shares(test_file):
     return [pytest.param(test_file, [t], id=f"{test_file}-{t}") for t in targets]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("test_file", "targets"), [share for file in OPS_TESTS for share in shares(file)]
 )

@@ -95,6 +95,7 @@ def test_the_whole_site_builds_strictly(built_site):
     assert "Needs Triton" not in (built_site / "lessons/basics.html").read_text("utf-8")
 
 
+@pytest.mark.full
 def test_the_whole_site_builds_without_torch_and_triton(tmp_path):
     code = (
         "import sys; sys.modules.update(torch=None, triton=None)\n"
