@@ -11,7 +11,7 @@ from snippets.kernels.activations.any_strides import activate_strided
 from snippets.kernels.activations.backward import gradient_kernel
 from snippets.kernels.activations.forward import activation_kernel
 from snippets.ops import checks
-from snippets.ops.defining import operation, operator
+from snippets.ops.defining import Saved, operation, operator
 from snippets.ops.launching import ELEMENTWISE_BLOCK
 from snippets.ops.layout import flattened, is_plain
 
@@ -90,15 +90,13 @@ def launch_gradient(x: torch.Tensor, grad: torch.Tensor, name: str) -> torch.Ten
     return _apply(gradient_kernel, ACTIVATIONS[name][1], x, grad)
 
 
-def _save(ctx: Any, inputs: tuple[torch.Tensor, str], output: torch.Tensor) -> None:
-    x, ctx.activation = inputs
+def _save(out: torch.Tensor, x: torch.Tensor, name: str) -> Saved:
     # ReLU's output says as much as its input, and the next layer keeps it anyway.
-    ctx.save_for_backward(output if ctx.activation == "relu" else x)
+    return [out if name == "relu" else x], [name]
 
 
-def _backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor]:
-    (kept,) = ctx.saved_tensors
-    return (_gradient(kept, grad, ctx.activation),)
+def _backward(grad: torch.Tensor, kept: torch.Tensor, name: str) -> tuple[torch.Tensor]:
+    return (_gradient(kept, grad, name),)
 
 
 def _like(x: torch.Tensor, *_: object) -> torch.Tensor:

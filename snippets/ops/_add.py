@@ -1,7 +1,5 @@
 """`ops.add`."""
 
-from typing import Any
-
 import torch
 import triton
 
@@ -59,7 +57,7 @@ def launch(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     return out
 
 
-def _backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+def _backward(grad: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     # Autograd itself sums a gradient over broadcast dimensions, and casts it.
     return grad, grad
 

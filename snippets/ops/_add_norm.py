@@ -1,14 +1,13 @@
 """An addition and the layer norm after it, as one operator."""
 
 import math
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from snippets.kernels.norms import with_add
 from snippets.ops import checks
-from snippets.ops.defining import operation, operator
+from snippets.ops.defining import Saved, operation, operator
 
 
 @operation()
@@ -54,17 +53,19 @@ def launch_backward(
     return dx.view(total.shape), both
 
 
-def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:
-    total, _, mean, rstd = output
-    ctx.save_for_backward(total, inputs[2], mean, rstd)
+def _save(
+    output: tuple[Tensor, ...], x: Tensor, update: Tensor, weight: Tensor, *_: object
+) -> Saved:
+    total, _out, mean, rstd = output
+    return [total, weight, mean, rstd], []
 
 
 def _backward(
-    ctx: Any, d_total: Tensor | None, d_out: Tensor | None
-) -> tuple[Tensor | None, ...]:
+    d_total: Tensor | None, d_out: Tensor | None,
+    total: Tensor, weight: Tensor, mean: Tensor, rstd: Tensor,
+) -> tuple[Tensor | None, ...]:  # fmt: skip
     if d_out is None:
         return d_total, d_total
-    total, weight, mean, rstd = ctx.saved_tensors
     dx, both = _gradient(total, weight, mean, rstd, d_total, d_out)
     return dx, dx, *both.chunk(2)
 

@@ -9,7 +9,7 @@ from torch import Tensor
 from snippets.kernels.attention.backward import attention_backward
 from snippets.kernels.attention.forward import attention_forward
 from snippets.ops import _attention_plans, checks
-from snippets.ops.defining import operation, operator
+from snippets.ops.defining import Saved, operation, operator
 
 LARGEST_HEAD, LONGEST = 256, 2**30
 
@@ -102,14 +102,17 @@ def launch_backward(
     return gradients
 
 
-def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
-    ctx.settings = inputs[3:]
-    ctx.save_for_backward(*inputs[:3], *output)
+def _save(
+    output: tuple[Tensor, Tensor], q: Tensor, k: Tensor, v: Tensor, *settings: object
+) -> Saved:
+    return [q, k, v, *output], settings
 
 
-def _backward(ctx: Any, d_out: Tensor) -> tuple[Tensor, ...]:
-    q, k, v, out, log_total = ctx.saved_tensors
-    return _gradient(q, k, v, out, log_total, d_out, *ctx.settings)
+def _backward(
+    d_out: Tensor, q: Tensor, k: Tensor, v: Tensor, out: Tensor, log_total: Tensor,
+    causal: bool, scale: float,
+) -> tuple[Tensor, ...]:  # fmt: skip
+    return _gradient(q, k, v, out, log_total, d_out, causal, scale)
 
 
 _operator = operator("attention", launch, _empty_results, _save, _backward)

@@ -3,33 +3,19 @@
 import warnings
 
 import torch
-import triton
 
 from snippets import runtime
+from snippets.kernels import cards
 
 
-# --8<-- [start:family]
 def family() -> str:
     """The kind of the current card, as far as the choice of tiles goes."""
-    if runtime.INTERPRETED:
-        return "interpreter"
-    target = triton.runtime.driver.active.get_current_target()
-    if target.backend == "hip":
-        return "amd"  # 64 KiB of shared memory a program
-    if target.arch < 80:
-        return "turing"  # 64 KiB
-    if target.arch in (90, 100, 103):
-        return "hopper"  # 227 KiB, on the Blackwells for data centres too
-    return "a100" if target.arch == 80 else "consumer"  # 163 KiB, and 99 KiB
-    # --8<-- [end:family]
+    return "interpreter" if runtime.INTERPRETED else cards.card_family()
 
 
 def has_copy_engine() -> bool:
     """Whether tensor descriptors are more than pointers here, or are to be tested."""
-    if runtime.INTERPRETED:
-        return True
-    target = triton.runtime.driver.active.get_current_target()
-    return bool(target.backend == "cuda" and target.arch >= 90)
+    return runtime.INTERPRETED or cards.has_copy_engine()
 
 
 def dot_precision(dtype: torch.dtype, card: str) -> str:

@@ -1,5 +1,6 @@
 """`ops.cross_entropy`."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -12,7 +13,7 @@ from snippets.kernels.cross_entropy.totals import count_targets, total_of
 from snippets.kernels.device import MOST_WARPS
 from snippets.ops import checks
 from snippets.ops._row_views import row_views
-from snippets.ops.defining import operation, operator
+from snippets.ops.defining import Saved, operation, operator
 from snippets.ops.launching import widened
 
 Tensor = torch.Tensor
@@ -187,19 +188,28 @@ def launch_correction(
         grad.copy_(wide)
 
 
-def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:
-    logits, target, ctx.ignore_index, ctx.reduction, ctx.has_early_grad, _ = inputs
-    ctx.save_for_backward(logits, target, *output[1:])
+def _save(
+    output: tuple[Tensor, ...], logits: Tensor, target: Tensor,
+    ignore_index: int, reduction: str, early: bool, _: torch.dtype,
+) -> Saved:  # fmt: skip
+    _loss, saved, count, grad = output
+    tensors = [logits, target, saved, count if reduction == "mean" else None]
+    # An early gradient can be given away once, so it comes with one ticket.
+    return [*tensors, grad if early else None], [
+        ignore_index,
+        iter([True]) if early else None,
+    ]
 
 
-def _backward(ctx: Any, dloss: Tensor) -> tuple[Tensor]:
-    logits, target, saved, count, early_grad = ctx.saved_tensors
-    count = count if ctx.reduction == "mean" else None
-    arguments = (logits, target, saved, dloss, count, ctx.ignore_index)
-    if ctx.has_early_grad and not torch.is_grad_enabled():
+def _backward(
+    dloss: Tensor, logits: Tensor, target: Tensor, saved: Tensor, count: Tensor | None,
+    early_grad: Tensor, ignore_index: int, tickets: Iterator[bool] | None,
+) -> tuple[Tensor]:  # fmt: skip
+    arguments = (logits, target, saved, dloss, count, ignore_index)
+    if tickets and not torch.is_grad_enabled() and next(tickets, False):
         # The caller now owns this memory. A later backward pass makes its own, and
         # `.data` keeps the caller's edits from counting against the saved tensor.
-        ctx.has_early_grad, grad = False, early_grad.data
+        grad = early_grad.data
         _correction(grad, *arguments)
         return (grad,)
     return (_gradient(*arguments),)

@@ -1,7 +1,5 @@
 """`ops.linear`."""
 
-from typing import Any
-
 import torch
 
 from snippets import runtime
@@ -10,7 +8,7 @@ from snippets.kernels.matmul.bias_gradient import gradient_and_sums
 from snippets.kernels.matmul.epilogues import lean_gelu_tanh
 from snippets.ops import _matmul_plans, _sum, _sum_plans, checks
 from snippets.ops._matmul import product
-from snippets.ops.defining import operation, operator
+from snippets.ops.defining import Saved, operation, operator
 
 EPILOGUES = {
     None: None,
@@ -59,16 +57,18 @@ def linear(
     training = torch.is_grad_enabled() and any(t.requires_grad for t in given.values())
     # ReLU's output says as much about its slope as its input does.
     keep_input = training and activation not in (None, "relu")
-    rows = x[None] if x.dim() == 1 else x.flatten(0, -2)
-    out, _ = _operator(rows, weight, bias, activation, keep_input)
-    return out if x.dim() == 2 else out.view(*x.shape[:-1], features)
+    return _operator(x, weight, bias, activation, keep_input)[0]
+
+
+def _rows(x: torch.Tensor) -> torch.Tensor:
+    return x[None] if x.dim() == 1 else x.flatten(0, -2)
 
 
 def _empty_results(
     x: torch.Tensor, weight: torch.Tensor, bias: object, activation: object, keep: bool
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    rows, cols = x.shape[0], weight.shape[0]
-    return x.new_empty(rows, cols), x.new_empty(rows if keep else 0, cols)
+    shape = (*x.shape[:-1], weight.shape[0])
+    return x.new_empty(shape), x.new_empty(shape if keep else (0, weight.shape[0]))
 
 
 def launch(
@@ -78,16 +78,16 @@ def launch(
     activation: str | None,
     keep: bool,
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """The result for a matrix `x`, and if it is to be kept, the activation's input."""
+    """The result, and if it is to be kept, the activation's input."""
     out, before = _empty_results(x, weight, bias, activation, keep)
     if out.numel():
         _matmul_plans.multiply(
-            x[None],
+            _rows(x)[None],
             weight[None].mT,
-            out[None],
+            _rows(out)[None],
             bias=bias,
             activation=EPILOGUES[activation],
-            before=before[None] if keep else None,
+            before=_rows(before)[None] if keep else None,
         )
     return out, before
 
@@ -104,27 +104,31 @@ def launch_gradient(
     return out, d_bias
 
 
-def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[torch.Tensor, ...]) -> None:
-    (x, weight, _, ctx.activation, _), (out, before) = inputs, output
-    ctx.save_for_backward(
-        x if weight.requires_grad else None,
-        weight if x.requires_grad else None,
-        {None: None, "relu": out}.get(ctx.activation, before),
-    )
+def _save(
+    output: tuple[torch.Tensor, torch.Tensor], x: torch.Tensor, weight: torch.Tensor,
+    bias: torch.Tensor | None, activation: str | None, keep: bool,
+) -> Saved:  # fmt: skip
+    kept = None if activation is None else output[0 if activation == "relu" else 1]
+    tensors = [x if weight.requires_grad else None, weight if x.requires_grad else None]
+    return [*tensors, kept], [activation, bias is not None and bias.requires_grad]
 
 
-def _backward(ctx: Any, grad: torch.Tensor | None, _: object) -> tuple[Any, ...]:
-    x, weight, kept = ctx.saved_tensors
+def _backward(
+    grad: torch.Tensor | None, d_before: object, x: torch.Tensor | None,
+    weight: torch.Tensor | None, kept: torch.Tensor, activation: str | None,
+    bias_learns: bool,
+) -> tuple[torch.Tensor | None, ...]:  # fmt: skip
     if grad is None:
         return ()
-    d_bias: torch.Tensor | None
-    if ctx.activation is not None:
-        grad, d_bias = _gradient(kept, grad, ctx.activation)
-    else:
-        d_bias = _sum.sum(grad, 0) if ctx.needs_input_grad[2] else None
-    dx = None if weight is None else product(grad, weight)
-    d_weight = None if x is None else product(grad.T, x)
-    return dx, d_weight, d_bias if ctx.needs_input_grad[2] else None
+    rows, dx, d_bias = _rows(grad), None, None
+    if activation is not None:
+        rows, d_bias = _gradient(_rows(kept), rows, activation)
+    elif bias_learns:
+        d_bias = _sum.sum(rows, 0)
+    if weight is not None:
+        dx = product(rows, weight).view(*grad.shape[:-1], weight.shape[1])
+    d_weight = None if x is None else product(rows.T, _rows(x))
+    return dx, d_weight, d_bias if bias_learns else None
 
 
 def _empty_gradients(kept: torch.Tensor, *_: object) -> tuple[torch.Tensor, ...]:

@@ -1,11 +1,9 @@
 """`ops.matmul`."""
 
-from typing import Any
-
 import torch
 
 from snippets.ops import _matmul_plans, checks
-from snippets.ops.defining import operation, operator
+from snippets.ops.defining import Saved, operation, operator
 
 
 @operation(autocast=True)
@@ -50,15 +48,14 @@ def launch(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     return out
 
 
-def _save(ctx: Any, inputs: tuple[torch.Tensor, ...], output: torch.Tensor) -> None:
-    a, b = inputs  # each is kept only for the other's gradient
-    ctx.save_for_backward(
-        a if b.requires_grad else None, b if a.requires_grad else None
-    )
+def _save(out: torch.Tensor, a: torch.Tensor, b: torch.Tensor) -> Saved:
+    # Each is kept only for the other's gradient.
+    return [a if b.requires_grad else None, b if a.requires_grad else None], []
 
 
-def _backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-    a, b = ctx.saved_tensors
+def _backward(
+    grad: torch.Tensor, a: torch.Tensor | None, b: torch.Tensor | None
+) -> tuple[torch.Tensor | None, ...]:
     return (
         None if b is None else product(grad, b.mT),
         None if a is None else product(a.mT, grad),

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from snippets.ops import _norm_plans, checks
-from snippets.ops.defining import operation, operator
+from snippets.ops.defining import Saved, operation, operator
 
 FLOAT32_EPS = torch.finfo(torch.float32).eps
 
@@ -137,20 +136,22 @@ def launch_backward(
     return [dx.view(x.shape), *sums]
 
 
-def _save(ctx: Any, inputs: tuple, output: tuple[Tensor, Tensor, Tensor]) -> None:
-    x, weight, bias, ctx.n_dims, _, centre = inputs
+def _save(
+    output: tuple[Tensor, ...], x: Tensor, weight: Tensor | None, bias: Tensor | None,
+    n_dims: int, eps: float, centre: bool,
+) -> Saved:  # fmt: skip
     _, mean, rstd = output
-    ctx.save_for_backward(x, weight, mean if centre else None, rstd)
-    ctx.dtypes = [
-        parameter.dtype if parameter is not None and parameter.requires_grad else None
-        for parameter in (weight, bias)
-    ]
+    dw = weight.dtype if weight is not None and weight.requires_grad else None
+    db = bias.dtype if bias is not None and bias.requires_grad else None
+    return [x, weight, mean if centre else None, rstd], [n_dims, dw, db]
 
 
-def _backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-    x, weight, mean, rstd = ctx.saved_tensors
-    dx, *sums = _gradient(grad, x, weight, mean, rstd, ctx.n_dims, *ctx.dtypes)
-    return dx, *[None if dtype is None else sums.pop(0) for dtype in ctx.dtypes]
+def _backward(
+    grad: Tensor, x: Tensor, weight: Tensor | None, mean: Tensor | None, rstd: Tensor,
+    n_dims: int, dw_dtype: torch.dtype | None, db_dtype: torch.dtype | None,
+) -> tuple[Tensor | None, ...]:  # fmt: skip
+    dx, *sums = _gradient(grad, x, weight, mean, rstd, n_dims, dw_dtype, db_dtype)
+    return dx, sums[0] if dw_dtype else None, sums[-1] if db_dtype else None
 
 
 _operator = operator("norm", launch, _empty_outputs, _save, _backward)

@@ -1,12 +1,10 @@
 """Causal attention on q, k and v in one tensor, whose gradient is one tensor too."""
 
-from typing import Any
-
 from torch import Tensor
 
 from snippets.kernels.attention.backward import attention_backward
 from snippets.ops import _attention, _attention_plans, checks
-from snippets.ops.defining import operation, operator
+from snippets.ops.defining import Saved, operation, operator
 
 
 # --8<-- [start:split]
@@ -47,14 +45,14 @@ def launch_backward(
     return d_qkv
 
 
-def _save(ctx: Any, inputs: tuple[Tensor, float], output: tuple[Tensor, ...]) -> None:
-    qkv, ctx.scale = inputs
-    ctx.save_for_backward(qkv, *output)
+def _save(output: tuple[Tensor, Tensor], qkv: Tensor, scale: float) -> Saved:
+    return [qkv, *output], [scale]
 
 
-def _backward(ctx: Any, d_out: Tensor) -> tuple[Tensor]:
-    qkv, out, log_total = ctx.saved_tensors
-    return (_gradient(qkv, out, log_total, d_out, ctx.scale),)
+def _backward(
+    d_out: Tensor, qkv: Tensor, out: Tensor, log_total: Tensor, scale: float
+) -> tuple[Tensor]:
+    return (_gradient(qkv, out, log_total, d_out, scale),)
 
 
 def _empty_results(qkv: Tensor, scale: float) -> tuple[Tensor, Tensor]:

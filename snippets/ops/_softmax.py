@@ -1,14 +1,12 @@
 """`ops.softmax`."""
 
-from typing import Any
-
 import torch
 
 from snippets import runtime
 from snippets.kernels.softmax.strided import softmax_strided, softmax_strided_backward
 from snippets.ops import _softmax_plans, checks
 from snippets.ops._row_views import row_views
-from snippets.ops.defining import operation, operator
+from snippets.ops.defining import Saved, operation, operator
 
 STRIDED_TILE = 16384 if runtime.INTERPRETED else 4096
 
@@ -62,14 +60,12 @@ def launch_backward(y: torch.Tensor, dy: torch.Tensor, dim: int) -> torch.Tensor
     return dx
 
 
-def _save(ctx: Any, inputs: tuple[torch.Tensor, int], output: torch.Tensor) -> None:
-    ctx.dim = inputs[1]
-    ctx.save_for_backward(output)
+def _save(y: torch.Tensor, x: torch.Tensor, dim: int) -> Saved:
+    return [y], [dim]
 
 
-def _backward(ctx: Any, dy: torch.Tensor) -> tuple[torch.Tensor]:
-    (y,) = ctx.saved_tensors
-    return (_gradient(y, dy, ctx.dim),)
+def _backward(dy: torch.Tensor, y: torch.Tensor, dim: int) -> tuple[torch.Tensor]:
+    return (_gradient(y, dy, dim),)
 
 
 _operator = operator("softmax", launch, _empty_result, _save, _backward)

@@ -1,13 +1,12 @@
 """`ops.sum`."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 
 from snippets.kernels.basics.fill import fill
 from snippets.ops import _sum_plans, checks
-from snippets.ops.defining import operation, operator
+from snippets.ops.defining import Saved, operation, operator
 from snippets.ops.layout import flattened
 
 
@@ -58,14 +57,15 @@ def launch(x: torch.Tensor, dims: list[int]) -> torch.Tensor:
     return out
 
 
-def _save(ctx: Any, inputs: tuple[torch.Tensor, list[int]], output: Any) -> None:
-    x, ctx.dims = inputs
-    ctx.shape = x.shape
+def _save(out: torch.Tensor, x: torch.Tensor, dims: list[int]) -> Saved:
+    return [], [x.shape, dims]
 
 
-def _backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor]:
+def _backward(
+    grad: torch.Tensor, shape: torch.Size, dims: list[int]
+) -> tuple[torch.Tensor]:
     # Every term gets the gradient of its sum: a view with stride 0, and no kernel.
-    return (grad.view(_with_ones(ctx.shape, ctx.dims)).expand(ctx.shape),)
+    return (grad.view(_with_ones(shape, dims)).expand(shape),)
 
 
 _operator = operator("sum", launch, _empty_sum, _save, _backward)

@@ -1,7 +1,5 @@
 """`ops.transpose`."""
 
-from typing import Any
-
 import torch
 import triton
 
@@ -46,7 +44,7 @@ def _tile_side(x: torch.Tensor) -> int:
     return 64
 
 
-def _backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor]:
+def _backward(grad: torch.Tensor) -> tuple[torch.Tensor]:
     return (grad.T,)
 
 

@@ -6,21 +6,25 @@ Both go through PyTorch's dispatcher only when something there needs to see the 
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any, NoReturn, TypeVar, cast
 
 import torch
-from torch import Tensor
+from torch import Tensor, is_autocast_enabled
 from torch.compiler import is_dynamo_compiling
 from torch.overrides import has_torch_function
 
 from snippets import torch_hooks
-from snippets.ops import checks, keeping, recording
+from snippets.ops import checks, keeping, recording, shortcuts
 from snippets.ops.launching import on_own_device, widening
 from snippets.torch_hooks import any_requires_grad, calls_are_watched
 from snippets.triton_hooks.launcher import launches_are_watched
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Saved = tuple[Sequence[Tensor | None], Sequence[object]]
+Save = Callable[..., Saved]
+Backward = Callable[..., tuple[Tensor | None, ...]]
 
 NAMESPACE = "triton_measured"
 _LIBRARY = torch.library.Library(NAMESPACE, "FRAGMENT")
@@ -35,33 +39,25 @@ def operation(autocast: bool = False) -> Callable[[Function], Function]:
     """
 
     def decorate(function: Function) -> Function:
-        as_written = _under_autocast(function) if autocast else function
-
         def call(*args: Any, **kwargs: Any) -> Any:
+            if autocast and (is_autocast_enabled("cuda") or is_autocast_enabled("cpu")):
+                args = tuple([_lowered(x) for x in args])
+                kwargs = {name: _lowered(x) for name, x in kwargs.items()}
             if is_dynamo_compiling() or launches_are_watched():
-                return as_written(*args, **kwargs)
+                return function(*args, **kwargs)
             if not calls_are_watched():
-                run = keeping.find(as_written, args, kwargs) or as_written
-                return run(*args, **kwargs)
+                kept = keeping.find(function, args, kwargs, shortcuts.learn)
+                return (kept.run if kept else function)(*args, **kwargs)
             if torch_hooks.has_default_device():
                 with torch_hooks.without_default_device():
                     return call(*args, **kwargs)
-            return as_written(*args, **kwargs)
+            return function(*args, **kwargs)
 
         # torch.compile files what it has compiled by the code, and allows each only 8.
         call.__code__ = call.__code__.replace(co_name=function.__name__)
         return cast(Function, functools.wraps(function)(call))
 
     return decorate
-
-
-def _under_autocast(function: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(function)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        named = {name: _lowered(x) for name, x in kwargs.items()}
-        return function(*[_lowered(x) for x in args], **named)
-
-    return call
 
 
 def _lowered(x: object) -> object:
@@ -74,8 +70,8 @@ def operator(
     name: str,
     launch: Function,
     fake: Callable[..., Any],
-    save: Callable[[Any, tuple[Any, ...], Any], None] | None = None,
-    backward: Callable[..., tuple[Tensor | None, ...]] | None = None,
+    save: Save | None = None,
+    backward: Backward | None = None,
     differentiable: int = 1,
     changes_first: bool = False,
 ) -> Function:
@@ -85,10 +81,11 @@ def operator(
       shapes, strides, dtypes, alignment, plain arguments and `torch_hooks.settings`,
       and on nothing else, since it runs only twice for each set of those.
     - `fake` takes the same arguments, and gives empty results of the same layout.
-    - `save(ctx, inputs, output)` keeps what the backward pass needs.
-    - `backward(ctx, *grads)` gets the gradients of the first `differentiable` results,
-      at least one of which is not None, and gives those of the first arguments. With
-      none, a gradient is refused.
+    - `save(output, *arguments)` gives the tensors and the plain values that the
+      backward pass needs.
+    - `backward(*grads, *tensors, *values)` gives the gradients of the first arguments,
+      from those of the first `differentiable` results, not all of which are None. It
+      is replayed as `launch` is. Without one, a gradient is refused.
     - `changes_first` says that the first argument is written to.
     """
     launch_here = _changing_first(launch) if changes_first else widening(launch, fake)
@@ -101,23 +98,23 @@ def operator(
 
     def on_device(*args: Any) -> Any:
         kept = None if launches_are_watched() else keeping.find(as_written, args, {})
-        return (kept or as_written)(*args)
+        return (kept.run if kept else as_written)(*args)
 
     def without_autograd(*args: Any) -> Any:
-        is_watched = calls_are_watched() or launches_are_watched()
-        if not is_watched and (kept := keeping.find(as_written, args, {})):
-            return kept(*args)
+        if kept := _kept_if_unwatched(as_written, args):
+            return kept.run(*args)
         with torch_hooks.below_autograd():
             return registered(*args)
 
-    function = _autograd_function(
-        name, without_autograd, save, backward, differentiable
+    node = _node(name, save, backward, differentiable)
+    apply, any_way = (
+        torch_hooks.direct_apply(node),
+        SimpleNamespace(run=without_autograd),
     )
-    apply = torch_hooks.direct_apply(function)
 
     def with_autograd(*args: Any) -> Any:
         if torch.is_grad_enabled() and any_requires_grad(*args):
-            return function.apply(*args)
+            return node.apply(*args, any_way)
         return without_autograd(*args)
 
     def call(*args: Any) -> Any:
@@ -126,7 +123,8 @@ def operator(
         if calls_are_watched() or has_torch_function(args):
             return (as_written if recording.is_under_way() else registered)(*args)
         if torch.is_grad_enabled() and any_requires_grad(*args):
-            return apply(*args)
+            kept = _kept_if_unwatched(as_written, args, below_autograd=True)
+            return shortcuts.add_node(apply, *args, kept or any_way)
         return without_autograd(*args)
 
     changed = launch.__code__.co_varnames[:1] if changes_first else ()
@@ -147,29 +145,45 @@ def _changing_first(launch: Callable[..., None]) -> Callable[..., None]:
     return change
 
 
-def _autograd_function(
-    name: str,
-    run: Callable[..., Any],
-    save: Callable[..., None] | None,
-    backward: Callable[..., tuple[Tensor | None, ...]] | None,
-    differentiable: int,
+def _kept_if_unwatched(
+    function: Callable[..., Any], args: tuple[Any, ...], below_autograd: bool = False
+) -> keeping.Kept | None:
+    if calls_are_watched() or launches_are_watched():
+        return None
+    return keeping.find(
+        function, args, {}, recording.record if below_autograd else None
+    )
+
+
+def _node(
+    name: str, save: Save | None, backward: Backward | None, differentiable: int
 ) -> type[torch.autograd.Function]:
+    """The operator in autograd's graph. A last argument has the `run` that does it."""
+
     def forward(ctx: Any, *args: Any) -> Any:
-        output = run(*args)
+        args, way = args[:-1], args[-1]
+        output = way.run(*args)
         ctx.set_materialize_grads(False)  # or unused results would get tensors of zeros
-        if isinstance(output, tuple | list):
+        if type(output) in (tuple, list):
             output = tuple(output)  # autograd would not look inside a list
             if backward:
                 ctx.mark_non_differentiable(*output[differentiable:])
         if save:
-            save(ctx, args, output)
+            tensors, ctx.values = save(output, *args)
+            ctx.save_for_backward(*tensors)
         return output
 
     def differentiate(ctx: Any, *grads: Tensor | None) -> tuple[Tensor | None, ...]:
-        grads, none = grads[:differentiable], (None,) * len(ctx.needs_input_grad)
-        if backward is None:
+        args, none = grads[:differentiable], (None,) * len(ctx.needs_input_grad)
+        if (run := backward) is None:
             _refuse(name)
-        found = backward(ctx, *grads) if any(x is not None for x in grads) else ()
+        if args[0] is None and all(x is None for x in args):
+            return none
+        if save:
+            args = (*args, *ctx.saved_tensors, *ctx.values)
+            if not is_dynamo_compiling() and (kept := _kept_if_unwatched(run, args)):
+                run = kept.run
+        found = run(*args)
         return found + none[len(found) :]
 
     methods = {

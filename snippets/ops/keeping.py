@@ -27,11 +27,15 @@ on_card: Callable[[torch.Tensor], bool] = (
 )
 
 
-class _Kept:
+# Makes a call, and gives its result with what to call next time.
+Learn = Callable[[Callable[..., Any], tuple, dict], tuple[Any, Callable[..., Any]]]
+
+
+class Kept:
     """One function, for one signature. `run` moves on with each of the first calls."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+    def __init__(self, function: Callable[..., Any], learn: Learn) -> None:
+        self.function, self.learn = function, learn
         self.run: Callable[..., Any] = self.first
 
     def first(self, *args: Any, **kwargs: Any) -> Any:
@@ -41,20 +45,27 @@ class _Kept:
         return result
 
     def second(self, *args: Any, **kwargs: Any) -> Any:
-        result, self.run = recording.record(self.function, args, kwargs)
+        result, self.run = self.learn(self.function, args, kwargs)
         return result
 
 
 def find(
-    function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> Callable[..., Any] | None:
-    """What to call in place of `function`; None if the call needs more than kernels."""
-    key: list[Any] = [function, torch_hooks.settings(runtime.DEVICE), *kwargs]
-    has_tensor = False
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    with_gradient: Learn | None = None,
+) -> Kept | None:
+    """What is kept for this call; None if it needs more than kernels.
+
+    A replay records no gradient, so a call that wants one needs `with_gradient`.
+    """
+    learn: Learn | None = recording.record
+    may_want, has_tensor = torch.is_grad_enabled(), False
+    key: list[Any] = [torch_hooks.settings(runtime.DEVICE), *kwargs]
     for x in (*args, *kwargs.values()) if kwargs else args:
         kind = type(x)
         if kind in _PLAIN_TENSORS:
-            if (x.requires_grad and torch.is_grad_enabled()) or not on_card(x):
+            if not on_card(x):
                 return None
             try:
                 address, layout = x.data_ptr(), (x.shape, x.stride())
@@ -62,7 +73,9 @@ def find(
                 return None
             if not address or x.is_neg():  # memory does not hold the values
                 return None
-            key += (layout, x.dtype, x.get_device(), address % 16)
+            if wants := may_want and x.requires_grad:
+                learn = with_gradient
+            key += (layout, x.dtype, x.get_device(), address % 16, wants)
             has_tensor = True
         elif kind in _SCALARS:
             key += (kind, x)  # to Python, 1 and True are one key
@@ -72,9 +85,9 @@ def find(
             key += (kind, tuple(x))
         else:
             return None
-    return _kept(*key).run if has_tensor else None
+    return _kept(function, learn, *key) if has_tensor and learn else None
 
 
 @functools.lru_cache(MOST_SIGNATURES)
-def _kept(function: Callable[..., Any], *signature: object) -> _Kept:
-    return _Kept(function)
+def _kept(function: Callable[..., Any], learn: Learn, *signature: object) -> Kept:
+    return Kept(function, learn)

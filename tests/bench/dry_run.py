@@ -50,7 +50,7 @@ def files_that_run(suite, on_error=lambda case, error: None):
 
     stand_ins = [
         (KernelInterface, "__getitem__", launch),
-        (keeping, "find", lambda function, args, kwargs: function),
+        (keeping, "find", lambda function, *_: SimpleNamespace(run=function)),
         (defining, "calls_are_watched", lambda: False),
         (torch, "compile", lambda function, **options: function),
         (torch.cuda, "is_bf16_supported", lambda **_: True),

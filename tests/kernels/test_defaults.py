@@ -12,8 +12,7 @@ import torch
 import triton
 from triton.tools.tensor_descriptor import TensorDescriptor
 
-from snippets.inspection.compiler import TARGETS, compile_launches
-from snippets.kernels import cards
+from snippets.inspection.compiler import compile_launches
 from snippets.kernels.activations import backward, forward, functions, gradients
 from snippets.kernels.attention.backward import attention_backward
 from snippets.kernels.attention.forward import attention_forward
@@ -32,7 +31,6 @@ from snippets.kernels.softmax.backward import softmax_backward
 from snippets.ops import (
     _activations,
     _attention_plans,
-    _cards,
     _matmul_plans,
     _softmax_plans,
 )
@@ -110,17 +108,7 @@ def check_the_gradient_of_softmax():
         assert settings(softmax_backward, y, y) == timed
 
 
-def check_the_kind_of_card():
-    assert cards.card_family() == _cards.family()
-    assert cards.has_copy_engine() == _cards.has_copy_engine()
-
-
 def test_defaults_are_the_timed_settings():
     checks = [name for name in globals() if name.startswith("check_")]
     code = f"import {__name__} as tests\n" + "".join(f"tests.{c}()\n" for c in checks)
     assert compile_launches(code, ["sm_90"]) == []
-
-
-def test_ops_and_the_kernel_files_agree_about_every_card():
-    code = f"import {__name__} as tests\ntests.check_the_kind_of_card()"
-    assert compile_launches(code, list(TARGETS)) == []

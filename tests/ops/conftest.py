@@ -1,6 +1,6 @@
 import pytest
 
-from snippets.ops import keeping
+from snippets.ops import keeping, recording
 
 
 @pytest.fixture(autouse=True)
@@ -14,7 +14,8 @@ def replayed(monkeypatch):
 
     def record_and_replay(kept, *args, **kwargs):
         kept.second(*args, **kwargs)
-        assert kept.run is not kept.function, "the call could not be recorded"
+        if kept.learn is recording.record:
+            assert kept.run is not kept.function, "the call could not be recorded"
         return kept.run(*args, **kwargs)
 
-    monkeypatch.setattr(keeping._Kept, "first", record_and_replay)
+    monkeypatch.setattr(keeping.Kept, "first", record_and_replay)

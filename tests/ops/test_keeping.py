@@ -17,7 +17,7 @@ from torch.overrides import TorchFunctionMode
 from torch.profiler import ProfilerActivity, profile
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from snippets import ops, triton_hooks
+from snippets import ops, torch_hooks, triton_hooks
 from snippets.ops import checks, keeping, recording
 from tests.matmul_support import matmul_precision
 from tests.ops.calls import CALLS, both_passes, each_operation
@@ -68,10 +68,71 @@ def test_a_replay_does_none_of_the_work_in_python_again(call, monkeypatch):
     warmed(call, randn(16, 32))
     x = randn(16, 32)
     expected = as_written(call, x.clone())
-    for module, name in [(checks, "tensor"), (recording, "record")]:
-        monkeypatch.setattr(module, name, None)
-    monkeypatch.setattr(triton, "cdiv", None)
+    monkeypatch.setattr(checks, "tensor", None)
+    monkeypatch.setattr(torch_hooks, "below_views", None)  # which every launcher is in
     assert_same(call(x), expected)
+
+
+@pytest.mark.parametrize("name", sorted(CALLS.keys() - {"attention", "fill"}))
+def test_nor_does_one_with_a_gradient(name, monkeypatch):
+    warmed(both_passes, CALLS[name], randn(16, 32))
+    x = randn(16, 32)
+    expected = as_written(both_passes, CALLS[name], x)
+    monkeypatch.setattr(checks, "tensor", None)
+    monkeypatch.setattr(torch_hooks, "below_views", None)
+    assert_same(both_passes(CALLS[name], x), expected)
+
+
+def test_which_arguments_learn_is_part_of_the_signature():
+    def gradients(learns):
+        args = [
+            t.clone().requires_grad_(wants)
+            for t, wants in zip(layer, learns, strict=True)
+        ]
+        leaves = [t for t in args if t.requires_grad]
+        out = ops.linear(args[0], bias=args[2], weight=args[1], activation="gelu")
+        return torch.autograd.grad(out, leaves, out.detach())
+
+    choices = list(itertools.product([False, True], repeat=3))[1:]
+    for learns in choices * TURNS:
+        layer = [randn(2, 3, 8), randn(8, 8), randn(8)]
+        assert_same(gradients(learns), as_written(gradients, learns))
+
+
+def test_one_tensor_given_twice_may_be_two_later():
+    x, y = randn(8, 8).requires_grad_(), randn(8, 8).requires_grad_()
+    for _ in range(TURNS):
+        (dx,) = torch.autograd.grad(ops.add(x, x).sum(), x)
+        assert (dx == 2).all()
+    assert torch.equal(ops.add(x, y), x + y)
+
+
+def test_saved_tensors_may_come_back_in_another_layout():
+    def gradient(x):
+        return both_passes(CALLS["matmul"], x)
+
+    x = randn(16, 32).half()
+    warmed(gradient, x)
+    for lay_out in [*LAYOUTS.values()] * TURNS:
+        with torch.autograd.graph.saved_tensors_hooks(torch.Tensor.detach, lay_out):
+            assert_same(gradient(x), as_written(gradient, x))
+
+
+def test_a_second_derivative_is_still_right_or_refused():
+    def second(call, x):
+        x = x.detach().requires_grad_()
+        (first,) = torch.autograd.grad(call(x).square().sum(), x, create_graph=True)
+        return torch.autograd.grad(first.square().sum(), x)
+
+    x = randn(8, 8)
+    for name in ["matmul", "sum", "gelu", "linear"]:
+        warmed(both_passes, CALLS[name], x)
+    for _ in range(TURNS):
+        for call in (CALLS["matmul"], CALLS["sum"]):
+            assert_same(second(call, x), as_written(second, call, x))
+        for call in (CALLS["gelu"], CALLS["linear"]):
+            with pytest.raises(NotImplementedError, match="no second derivative"):
+                second(call, x)
 
 
 @each_operation

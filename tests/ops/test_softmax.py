@@ -116,7 +116,7 @@ def test_a_row_longer_than_any_block():
 def test_a_strided_input_is_not_copied(dim, monkeypatch):
     x, seen = LAYOUTS["padded"](randn(3, 4, 5)), []
     monkeypatch.setattr(_softmax, "softmax_strided", lambda *views: seen.extend(views))
-    out = ops.softmax(x, dim)
+    out = _softmax.launch(x, dim)
     assert [view.data_ptr() for view in seen[:2]] == [x.data_ptr(), out.data_ptr()]
 
 
