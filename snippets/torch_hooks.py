@@ -88,6 +88,11 @@ def allocator(device: torch.device) -> Callable[..., torch.Tensor]:
     )
 
 
+def current_device() -> Callable[[], int]:
+    """A function that gives the number of the card that is current when called."""
+    return _find("_C._cuda_getDevice")
+
+
 def current_stream(device: torch.device) -> Callable[[], int]:
     """A function that gives the handle of the stream that is current when called."""
     return functools.partial(_find("_C._cuda_getCurrentRawStream"), device.index)

@@ -64,7 +64,7 @@ def backward(
     n_cols, sms = x.size(1), sm_count(x.device)
     # RMSNorm keeps one sum a column where LayerNorm keeps two.
     if n_cols > WIDEST_FUSED_BACKWARD * (2 if mean is None else 1):
-        return backward_two_sweeps(*arguments, programs=32 * sms, block=1024)
+        return backward_two_sweeps(*arguments, programs=32 * sms, block=TILE // 4)
     if _is_ragged(n_cols):
         launch, block, elements = backward_ragged, middle_block(n_cols), TILE // 2
     else:

@@ -60,6 +60,7 @@ def launch_backward(y: torch.Tensor, dy: torch.Tensor, dim: int) -> torch.Tensor
     return dx
 
 
+# --8<-- [start:definition]
 def _save(y: torch.Tensor, x: torch.Tensor, dim: int) -> Saved:
     return [y], [dim]
 
@@ -70,3 +71,4 @@ def _backward(dy: torch.Tensor, y: torch.Tensor, dim: int) -> tuple[torch.Tensor
 
 _operator = operator("softmax", launch, _empty_result, _save, _backward)
 _gradient = operator("softmax_backward", launch_backward, _empty_result)
+# --8<-- [end:definition]

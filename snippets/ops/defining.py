@@ -107,10 +107,8 @@ def operator(
             return registered(*args)
 
     node = _node(name, save, backward, differentiable)
-    apply, any_way = (
-        torch_hooks.direct_apply(node),
-        SimpleNamespace(run=without_autograd),
-    )
+    apply = torch_hooks.direct_apply(node)
+    any_way = SimpleNamespace(run=without_autograd)
 
     def with_autograd(*args: Any) -> Any:
         if torch.is_grad_enabled() and any_requires_grad(*args):
@@ -123,7 +121,8 @@ def operator(
         if calls_are_watched() or has_torch_function(args):
             return (as_written if recording.is_under_way() else registered)(*args)
         if torch.is_grad_enabled() and any_requires_grad(*args):
-            kept = _kept_if_unwatched(as_written, args, below_autograd=True)
+            # Inside the node, no gradient is wanted.
+            kept = _kept_if_unwatched(as_written, args, recording.record)
             return shortcuts.add_node(apply, *args, kept or any_way)
         return without_autograd(*args)
 
@@ -146,13 +145,13 @@ def _changing_first(launch: Callable[..., None]) -> Callable[..., None]:
 
 
 def _kept_if_unwatched(
-    function: Callable[..., Any], args: tuple[Any, ...], below_autograd: bool = False
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    with_gradient: keeping.Learn | None = None,
 ) -> keeping.Kept | None:
     if calls_are_watched() or launches_are_watched():
         return None
-    return keeping.find(
-        function, args, {}, recording.record if below_autograd else None
-    )
+    return keeping.find(function, args, {}, with_gradient)
 
 
 def _node(

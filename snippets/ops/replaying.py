@@ -46,14 +46,22 @@ def write(
         writer.allocate_as(x)
     for step in steps:
         writer.launch(step) if isinstance(step, launcher.Launch) else writer.call(step)
-    returned, device = writer.value(result), writer.device
+    returned, call = writer.value(result), f"replay({', '.join(arguments)})"
     lines = [*writer.lines, f"return {returned}"]
-    if device.type == "cuda" and torch.cuda.device_count() > 1:
-        guard = f"with {writer.constant(torch.cuda.device, 'device')}({device.index}):"
-        lines = [guard, *(f"    {line}" for line in lines)]
-    source = "\n    ".join([f"def replay({', '.join(arguments)}):", *lines])
+    if writer.device.type == "cuda":
+        current = writer.constant(torch_hooks.current_device(), "device")
+        switch, index = (
+            writer.constant(torch.cuda.device, "switch"),
+            writer.device.index,
+        )
+        lines[:0] = [
+            f"if {current}() != {index}:",
+            f"    with {switch}({index}):",
+            f"        return {call}",
+        ]
+    source = "\n    ".join([f"def {call}:", *lines])
     exec(source, writer.constants)
-    replay = writer.constants.pop("replay")
+    replay = writer.constants["replay"]
     replay.__doc__ = source
     return replay
 

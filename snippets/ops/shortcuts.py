@@ -49,21 +49,20 @@ def learn(
 
     given = [*args, *kwargs.values()]
     result, nodes = watch(given, lambda apply, passed: apply(*passed))
-    if len(nodes) != 1 or not _shortcut(given, *nodes[0], result):
+    if len(nodes) != 1 or not _shortcut(given, nodes[0], result):
         return result, function
     # One tensor may have been given twice. Twins, and no launch, tell which went where.
     twins = [x.view_as(x) if isinstance(x, Tensor) else x for x in given]
     again, (node,) = watch(twins, lambda *_: nodes[0][2])
-    return result, _shortcut(twins, *node, again) or function
+    return result, _shortcut(twins, node, again) or function
 
 
 def _position(x: object, among: Sequence[object]) -> int | None:
     return next((at for at, other in enumerate(among) if other is x), None)
 
 
-def _shortcut(
-    given: list[Any], apply: Callable[..., Any], passed: tuple, output: Any, result: Any
-) -> Callable[..., Any] | None:
+def _shortcut(given: list[Any], node: tuple, result: Any) -> Callable[..., Any] | None:
+    apply, passed, output = node
     constants = [x for x in passed if not isinstance(x, Tensor)]
     sources = [_position(x, [*given, *constants]) for x in passed]
     parts = [_position(x, tensors_in(output)) for x in tensors_in(result)]

@@ -1,8 +1,11 @@
+import copy
+
 import pytest
 import torch
 
 from snippets.gpt2.backends import FUSED, OURS, PYTORCH
 from snippets.gpt2.model import GPT2, Config
+from snippets.gpt2.training import train
 from tests.support import DEVICE
 
 SMALL = Config(vocabulary=50, positions=16, width=32, heads=2, layers=2)
@@ -109,3 +112,12 @@ def test_targets_of_another_shape_are_refused():
     tokens, targets = batch()
     with pytest.raises(ValueError, match=r"targets must be .*2, 12.*, not .*12, 2"):
         GPT2(SMALL).to(DEVICE).loss(tokens, targets.T)
+
+
+def test_the_training_loop_follows_pytorchs():
+    config = Config(vocabulary=8, positions=8, width=16, heads=1, layers=1)
+    model, text = GPT2(config).to(DEVICE), torch.arange(8, device=DEVICE)[None]
+    twin, batches = copy.deepcopy(model), [(text[:, :-1], text[:, 1:])] * 3
+    ours, theirs = list(train(model, batches)), list(train(twin, batches, PYTORCH))
+    assert ours[0] > ours[1] > ours[2]
+    torch.testing.assert_close(ours, theirs, rtol=0, atol=3e-3)

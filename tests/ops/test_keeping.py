@@ -371,6 +371,15 @@ def test_threads_that_meet_the_same_signatures_together():
 
 
 @pytest.mark.gpu
+def test_a_replay_switches_to_the_card_of_its_tensors(monkeypatch):
+    answers = [0, 1]  # another card is current, until the switch
+    monkeypatch.setattr(torch_hooks, "current_device", lambda: answers.pop)
+    x = randn(8)
+    warmed(ops.relu, x)
+    assert not answers
+
+
+@pytest.mark.gpu
 def test_a_hook_of_tritons_sees_every_launch():
     x, seen = randn(8), []
     warmed(ops.relu, x)

@@ -181,3 +181,21 @@ def test_first_and_second_derivatives(shape, dim):
 def test_a_bad_dim_is_refused(dim, error, message):
     with pytest.raises(error, match=message):
         ops.sum(randn(3, 4), dim)
+
+
+@pytest.mark.parametrize("keepdim", [False, True])
+@pytest.mark.parametrize("dim", [None, 0, -1, (0, 2), ()])
+@pytest.mark.parametrize("shape", [(3, 4, 5), (3, 0, 5)])
+def test_keepdim_and_its_gradient(shape, dim, keepdim):
+    x = torch.randint(9, shape, device=DEVICE).float().requires_grad_()
+    outs = ops.sum(x, dim, keepdim), torch.sum(x, dim, keepdim)
+    grad = randn(*outs[1].shape)
+    torch.testing.assert_close(*([y, *torch.autograd.grad(y, x, grad)] for y in outs))
+
+
+def test_everything_is_summed_unless_a_dimension_is_given():
+    x = torch.arange(6.0, device=DEVICE)
+    assert ops.sum(x.view(2, 3)).item() == 15
+    assert ops.sum(x[5], keepdim=True).tolist() == 5
+    with pytest.raises(TypeError, match="keepdim must be a bool, not int"):
+        ops.sum(x, 0, 1)
