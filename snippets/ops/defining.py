@@ -28,6 +28,7 @@ Backward = Callable[..., tuple[Tensor | None, ...]]
 
 NAMESPACE = "triton_measured"
 _LIBRARY = torch.library.Library(NAMESPACE, "FRAGMENT")
+_OPERATORS = getattr(torch.ops, NAMESPACE)
 
 torch_hooks.shorten_inductor_log()
 
@@ -128,11 +129,14 @@ def operator(
 
     changed = launch.__code__.co_varnames[:1] if changes_first else ()
     schema = torch.library.infer_schema(launch, mutates_args=changed)
-    _LIBRARY.define(name + schema, tags=[torch.Tag.pt2_compliant_tag])
-    _LIBRARY.impl(name, on_device, "CompositeExplicitAutograd")
-    _LIBRARY.impl(name, with_autograd, "Autograd")
-    torch.library.register_fake(f"{NAMESPACE}::{name}", fake, lib=_LIBRARY)
-    registered = getattr(getattr(torch.ops, NAMESPACE), name).default
+    if not hasattr(_OPERATORS, name):  # which it has if a notebook reloads the module
+        _LIBRARY.define(name + schema, tags=[torch.Tag.pt2_compliant_tag])
+    _LIBRARY.impl(name, on_device, "CompositeExplicitAutograd", allow_override=True)
+    _LIBRARY.impl(name, with_autograd, "Autograd", allow_override=True)
+    torch.library.register_fake(
+        f"{NAMESPACE}::{name}", fake, lib=_LIBRARY, allow_override=True
+    )
+    registered = getattr(_OPERATORS, name).default
     return cast(Function, call)
 
 

@@ -121,3 +121,18 @@ def test_the_training_loop_follows_pytorchs():
     ours, theirs = list(train(model, batches)), list(train(twin, batches, PYTORCH))
     assert ours[0] > ours[1] > ours[2]
     torch.testing.assert_close(ours, theirs, rtol=0, atol=3e-3)
+
+
+@pytest.mark.gpu
+def test_the_compiler_can_record_it_as_a_cuda_graph():
+    torch.compiler.reset()
+    model = GPT2(SMALL).cuda()
+    recorded = torch.compile(model.loss, fullgraph=True, mode="reduce-overhead")
+    for _ in range(4):  # it compiles, records, and from then on replays
+        tokens, targets = batch()
+        results = []
+        for loss_of in (model.loss, recorded):
+            loss = loss_of(tokens, targets, FUSED)
+            (grad,) = torch.autograd.grad(loss, model.norm.weight)
+            results.append([loss.item(), *grad.tolist()])
+        assert results[1] == pytest.approx(results[0], abs=1e-4)

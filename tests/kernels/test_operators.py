@@ -1,12 +1,15 @@
+import inspect
+
 import pytest
 import torch
 from torch.nn.functional import silu
 
+from snippets.kernels.operators import kept
 from snippets.kernels.operators.kept import kept_silu
 from snippets.kernels.operators.opaque import opaque_silu
 from snippets.kernels.operators.registered import registered_silu
 from snippets.kernels.operators.transparent import silu_kernel, transparent_silu
-from tests.support import DEVICE, meta, randn
+from tests.support import DEVICE, meta, randn, run_python
 
 
 def launches():
@@ -48,3 +51,20 @@ def test_a_kept_kernel_serves_only_the_calls_that_it_was_compiled_for():
         torch.testing.assert_close(kept_silu(part), silu(part))
     with pytest.raises(ValueError, match="contiguous"):
         kept_silu(x[::2])
+
+
+@pytest.mark.gpu
+def test_what_the_lesson_says_of_a_key_that_leaves_something_out(tmp_path):
+    source = inspect.getsource(kept).partition("if __name__")[0]
+    careless = source.replace("x.data_ptr() % 16 == 0, n % 16 == 0, ", "")
+    (tmp_path / "careless.py").write_text(f"""{careless}
+x, room = torch.ones(33, device="cuda"), torch.zeros(32, device="cuda")
+kept_silu(x[:32])
+torch.empty_like = lambda x: room[: len(x)]
+kept_silu(x[:17])
+print(room[17:].any().item())
+kept_silu(x[1:]).tolist()
+""")
+    child = run_python(tmp_path / "careless.py")
+    assert child.stdout == "True\n"
+    assert "misaligned address" in child.stderr

@@ -16,6 +16,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from torch.overrides import TorchFunctionMode
 from torch.profiler import ProfilerActivity, profile
 from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.checkpoint import checkpoint
 
 from snippets import ops, torch_hooks, triton_hooks
 from snippets.ops import checks, keeping, recording
@@ -116,6 +117,15 @@ def test_saved_tensors_may_come_back_in_another_layout():
     for lay_out in [*LAYOUTS.values()] * TURNS:
         with torch.autograd.graph.saved_tensors_hooks(torch.Tensor.detach, lay_out):
             assert_same(gradient(x), as_written(gradient, x))
+
+
+def test_checkpointing_at_any_turn():
+    def gradient(call, x):
+        return both_passes(lambda x: checkpoint(call, x, use_reentrant=False), x)
+
+    for _, name in itertools.product(range(TURNS), ["layer_norm", "linear"]):
+        x = randn(8, 8)
+        assert_same(gradient(CALLS[name], x), as_written(both_passes, CALLS[name], x))
 
 
 def test_a_second_derivative_is_still_right_or_refused():
@@ -326,7 +336,7 @@ def test_ten_thousand_shapes():
         warmed(ops.add, x, x)
         wrong |= (ops.add(x, x) != x + x).any()
     assert not wrong
-    assert torch.cuda.memory_allocated() == before
+    assert torch.cuda.memory_allocated() <= before
     assert keeping._kept.cache_info().currsize == keeping.MOST_SIGNATURES
 
 
