@@ -30,6 +30,8 @@ below_autograd = _find("_C._AutoDispatchBelowAutograd")
 below_views = _find("_C._AutoDispatchBelowADInplaceOrView")
 # (tensor, shape, strides, elements to skip): the same memory, and no tracked view.
 reinterpret = _find("_C._dynamo.guards._reinterpret_tensor")
+# The public switch also imports all of torch.compile, which takes seconds.
+set_deterministic = _find("_C._set_deterministic_algorithms")
 
 _dispatch_modes = _find("_C._len_torch_dispatch_stack")
 _function_modes = _find("_C._is_torch_function_mode_enabled")
@@ -72,6 +74,17 @@ def has_default_device() -> bool:
 def without_default_device() -> AbstractContextManager[Any]:
     """Set that mode aside. It makes even `x.shape` a call through Python."""
     return _find("overrides._pop_mode_temporarily")()
+
+
+def hide_from_compiler(function: Callable[..., Any]) -> None:
+    """Keep `torch.compile` from taking over calls of `function`, or those it makes.
+
+    `torch.compiler.disable` would import the compiler, and add to the cost of a call.
+    """
+    frames = "_C._dynamo.eval_frame"
+    skip = _find(f"{frames}._FrameAction.SKIP")
+    strategy = _find(f"{frames}._FrameExecStrategy")(skip, skip)
+    _find(f"{frames}.set_code_exec_strategy")(function.__code__, strategy)
 
 
 def direct_apply(function: type[torch.autograd.Function]) -> Callable[..., Any]:

@@ -65,11 +65,12 @@ def runs(page: Page, experiment: str, contender: str) -> list[Run]:
 
 
 @directive
-def best_peer(page: Page, case: str) -> Run:
-    """The fastest of the PEERS on a case."""
+def best_peer(page: Page, case: str, in_a_loop: bool = False) -> Run:
+    """The fastest of the PEERS on a case, on its own clock or as a caller sees it."""
     timed = contenders(page, case)
     if not (peers := [timed[name] for name in PEERS if name in timed]):
         raise LookupError(f"no peer was timed on {case}")
+    peers = [peer.in_a_loop if in_a_loop else peer for peer in peers]
     return min(peers, key=lambda peer: peer.time)
 
 
@@ -93,12 +94,14 @@ def matmul_rate(page: Page, suite: str) -> units.FlopRate:
 
 @directive
 def speedups(
-    page: Page, experiment: str, contender: str, over: str
+    page: Page, experiment: str, contender: str, over: str, in_a_loop: bool = False
 ) -> list[units.Ratio]:
     """How many times as fast one contender is as another, on every case."""
     pairs = zip(
         *(runs(page, experiment, name) for name in (contender, over)), strict=True
     )
+    if in_a_loop:
+        return [speedup(a.in_a_loop, b.in_a_loop) for a, b in pairs]
     return [speedup(ours, theirs) for ours, theirs in pairs]
 
 

@@ -1,4 +1,4 @@
-"""Every operation against its best peer, and the records themselves, card by card."""
+"""One card against another, and the records themselves."""
 
 import contextlib
 from dataclasses import replace
@@ -6,47 +6,13 @@ from html import escape
 
 from scripts import markup
 from scripts.directives import Block, Page, directive
-from scripts.directives.numbers import best_peer, contenders, run
+from scripts.directives.numbers import run
 from snippets.bench import figures, records, store, units
 
-HEADS = ("operation", "on", "time", "of the limit", "best peer", "speed over it")
 
-
-def _stale(card: store.Card, case: str) -> str:
+def stale_mark(card: store.Card, case: str) -> str:
     """The mark for figures of code that has since changed. `case` may be a suite."""
     return " (stale)" if case.split("/")[0] in card.stale else ""
-
-
-def _row(page: Page, name: str, work: str, case: str) -> list[str]:
-    ours = run(page, case, "ops" if "ops" in contenders(page, case) else f"ops.{name}")
-    peer = best_peer(page, case)
-    lead = "tie" if figures.tie(ours, peer) else str(figures.speedup(ours, peer))
-    share = f"{ours.share} ({ours.limit})"
-    return [
-        name,
-        work + _stale(page.card, case),
-        str(ours.time),
-        share,
-        peer.name,
-        lead,
-    ]
-
-
-@directive
-def scoreboard(page: Page, entries: list[tuple[str, str, str]]) -> Block:
-    """A table a card. An entry is an operation, its work in words, and a case."""
-    html = ""
-    for card in page.cards:
-        rows = []
-        for entry in entries:
-            try:
-                rows.append(markup.cells(_row(replace(page, card=card), *entry)))
-            except LookupError:
-                if card.is_reference:
-                    raise
-        if rows:
-            html += markup.table(HEADS, rows, "figures scoreboard", escape(card.name))
-    return Block(html)
 
 
 @directive
@@ -58,7 +24,9 @@ def card_against_card(page: Page, entries: list[tuple[str, str, str]]) -> Block:
     others = [card for card in page.cards if not card.is_reference]
     rows = [["a copy", "bytes"], ["a large matmul", "FLOPs"]]
     for work, case, contender in entries:
-        rows.append([work + _stale(page.card, case), run(page, case, contender).limit])
+        rows.append(
+            [work + stale_mark(page.card, case), run(page, case, contender).limit]
+        )
     heads = ["work", "limit"]
     for card in others:
         if column := _gains(page, card, entries):
@@ -77,7 +45,7 @@ def _gains(
         with contextlib.suppress(LookupError):
             theirs = run(replace(page, card=card), case, contender)
             base = run(page, case, contender)
-            gains[index] = f"{figures.speedup(theirs, base)}{_stale(card, case)}"
+            gains[index] = f"{figures.speedup(theirs, base)}{stale_mark(card, case)}"
             top, base_top = theirs.ceilings, base.ceilings
             ceilings = ceilings or [
                 str(units.Ratio(top.copy_bytes / base_top.copy_bytes)),
@@ -98,6 +66,6 @@ def record_files(page: Page) -> Block:
                 path = f"downloads/records/{number}/{suite}.json"
                 page.downloads[path] = records.as_json(record)
             link = f'<a href="{page.link(path)}" download>{escape(suite)}</a>'
-            links.append(link + _stale(card, suite))
+            links.append(link + stale_mark(card, suite))
         html += f"<p><strong>{escape(card.name)}:</strong> {', '.join(links)}</p>"
     return Block(html)

@@ -34,6 +34,7 @@ from snippets.inspection.findings import OutOfBoundsError
 from snippets.inspection.outputs import Outputs, Writes
 from snippets.inspection.traces import Access, Finding, Program, Site, Trace, Traffic
 from snippets.inspection.views import View
+from snippets.torch_hooks import set_deterministic
 from snippets.triton_hooks import autotune_untimed
 
 MAX_FINDINGS = 20
@@ -243,10 +244,8 @@ def _marked_empty() -> Iterator[None]:
     """PyTorch's deterministic mode makes `torch.empty` give NaN."""
     was_on = torch.are_deterministic_algorithms_enabled()
     warn_only = torch.is_deterministic_algorithms_warn_only_enabled()
-    # The public switch also imports all of torch.compile, which takes seconds.
-    switch = torch._C._set_deterministic_algorithms
-    switch(True, warn_only=warn_only or not was_on)
+    set_deterministic(True, warn_only=warn_only or not was_on)
     try:
         yield
     finally:
-        switch(was_on, warn_only=warn_only)
+        set_deterministic(was_on, warn_only=warn_only)

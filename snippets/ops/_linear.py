@@ -1,5 +1,7 @@
 """`ops.linear`."""
 
+import math
+
 import torch
 
 from snippets import runtime
@@ -61,7 +63,7 @@ def linear(
 
 
 def _rows(x: torch.Tensor) -> torch.Tensor:
-    return x[None] if x.dim() == 1 else x.flatten(0, -2)
+    return x if x.dim() == 2 else x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
 
 
 def _empty_results(

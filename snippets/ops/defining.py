@@ -116,23 +116,33 @@ def operator(
             return node.apply(*args, any_way)
         return without_autograd(*args)
 
+    def marking(*args: Any) -> Any:
+        recording.mark_changed(args[0])  # a subclass may hand `launch` another tensor
+        with torch_hooks.below_views():
+            return registered(*args)
+
     def call(*args: Any) -> Any:
         if is_dynamo_compiling():
             return registered(*args)
         if calls_are_watched() or has_torch_function(args):
             return (as_written if recording.is_under_way() else registered)(*args)
-        if torch.is_grad_enabled() and any_requires_grad(*args):
-            # Inside the node, no gradient is wanted.
-            kept = _kept_if_unwatched(as_written, args, recording.record)
-            return shortcuts.add_node(apply, *args, kept or any_way)
-        return without_autograd(*args)
+        wants_gradient = torch.is_grad_enabled() and any_requires_grad(*args)
+        if not wants_gradient or torch.is_inference_mode_enabled():
+            return without_autograd(*args)
+        # The node itself is below autograd, so what it runs can be a replay.
+        kept = _kept_if_unwatched(as_written, args, recording.record)
+        return shortcuts.add_node(apply, *args, kept or any_way)
 
     changed = launch.__code__.co_varnames[:1] if changes_first else ()
     schema = torch.library.infer_schema(launch, mutates_args=changed)
     if not hasattr(_OPERATORS, name):  # which it has if a notebook reloads the module
         _LIBRARY.define(name + schema, tags=[torch.Tag.pt2_compliant_tag])
-    _LIBRARY.impl(name, on_device, "CompositeExplicitAutograd", allow_override=True)
-    _LIBRARY.impl(name, with_autograd, "Autograd", allow_override=True)
+    kernels = {"CompositeExplicitAutograd": on_device, "Autograd": with_autograd}
+    if changes_first:
+        kernels["ADInplaceOrView"] = marking
+    for key, kernel in kernels.items():
+        torch_hooks.hide_from_compiler(kernel)
+        _LIBRARY.impl(name, kernel, key, allow_override=True)
     torch.library.register_fake(
         f"{NAMESPACE}::{name}", fake, lib=_LIBRARY, allow_override=True
     )

@@ -60,7 +60,8 @@ def find(
     A replay records no gradient, so a call that wants one needs `with_gradient`.
     """
     learn: Learn | None = recording.record
-    may_want, has_tensor = torch.is_grad_enabled(), False
+    may_want = torch.is_grad_enabled() and not torch.is_inference_mode_enabled()
+    has_tensor = False
     key: list[Any] = [torch_hooks.settings(runtime.DEVICE), *kwargs]
     for x in (*args, *kwargs.values()) if kwargs else args:
         kind = type(x)

@@ -139,5 +139,12 @@ class _Recording:
         """`value`, with the caller's own tensors in place of their stand-ins."""
         if type(value) in (tuple, list):
             return type(value)(map(self.as_given, value))
-        names = [name for name, x in self.arguments.items() if x is value]
-        return self.given[names[0]] if names else value
+        for name, x in self.arguments.items():
+            if x is value:
+                return self.given[name]
+            storages = list(map(torch_hooks.storage_of, tensors_in([x, value])))
+            if len(storages) == 2 and storages[0] == storages[1]:
+                layout = value.shape, value.stride(), value.storage_offset()
+                view = self.given[name].as_strided(*layout)
+                return view if view.dtype == value.dtype else view.view(value.dtype)
+        return value

@@ -53,8 +53,8 @@ def learn(
         return result, function
     # One tensor may have been given twice. Twins, and no launch, tell which went where.
     twins = [x.view_as(x) if isinstance(x, Tensor) else x for x in given]
-    again, (node,) = watch(twins, lambda *_: nodes[0][2])
-    return result, _shortcut(twins, node, again) or function
+    again, seen = watch(twins, lambda *_: nodes[0][2])
+    return result, (len(seen) == 1 and _shortcut(twins, seen[0], again)) or function
 
 
 def _position(x: object, among: Sequence[object]) -> int | None:

@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from torch.testing._internal.two_tensor import TwoTensor
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from snippets import ops
@@ -75,6 +76,36 @@ def test_every_operation_can_be_compiled_by_itself_in_one_process():
         function, args = getattr(ops, name), rest.get(name, [])
         compiled = torch.compile(function, fullgraph=True, backend="eager")
         assert torch.equal(compiled(x.clone(), *args), function(x.clone(), *args))
+
+
+def test_the_compiler_stays_out_of_a_launcher_that_it_did_not_call():
+    def with_breaks(x):
+        for _ in range(2):  # a break in a loop makes it give up on this function
+            x = torch.ops.triton_measured.activation(x, "relu")
+            torch._dynamo.graph_break()
+        return x
+
+    torch.compiler.reset()
+    graphs, x = [], randn(3).requires_grad_()
+    compiled = torch.compile(with_breaks, backend=lambda g, _: graphs.append(g) or g)
+    assert torch.equal(compiled(x), x.relu())
+    assert not graphs
+
+
+@pytest.mark.parametrize("name", ["add", "gelu", "linear", "matmul", "softmax", "sum"])
+def test_a_batch_of_gradients_at_once(name):
+    jacobian = torch.autograd.functional.jacobian
+    x = randn(1, 2, 3)
+    call = (lambda x: ops.linear(x, x[0])) if name == "linear" else CALLS[name]
+    torch.testing.assert_close(jacobian(call, x, vectorize=True), jacobian(call, x))
+
+
+def test_autograd_learns_that_a_wrapper_was_filled():
+    x, weight = TwoTensor(randn(3), randn(3)), TwoTensor(randn(3), randn(3))
+    loss = (x * weight.requires_grad_()).sum()
+    ops.fill(x, 7)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
 
 
 class Calling(torch.nn.Module):

@@ -251,6 +251,23 @@ def test_a_gradient_is_recorded_exactly_when_it_is_wanted():
         torch.func.jvp(ops.silu, (weight.detach(),), (weight.detach(),))
 
 
+def test_weights_and_gradients_around_inference_mode():
+    x, weight = randn(2, 8), randn(4, 8).requires_grad_()
+    with torch.inference_mode():
+        loaded_there = torch.nn.Parameter(randn(8))
+    for _ in range(TURNS):
+        assert torch.equal(ops.add(x, loaded_there), x + loaded_there)
+        assert ops.linear(x, weight).requires_grad
+    with torch.inference_mode(), torch.enable_grad():
+        assert not any(ops.linear(x * 1, weight).requires_grad for _ in range(TURNS))
+
+
+def test_a_gradient_that_is_a_view_is_a_view_of_the_callers_tensor():
+    for _ in range(TURNS):
+        x, grad = randn(3, 5).requires_grad_(), randn(5)
+        assert torch.autograd.grad(ops.sum(x, 0), x, grad)[0]._base is grad
+
+
 def test_autograd_learns_of_every_fill():
     with torch.inference_mode():  # its tensors have no version to count
         warmed(ops.fill, randn(8), 1.0)

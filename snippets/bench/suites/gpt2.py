@@ -129,11 +129,17 @@ def training_loop() -> Problem:
     """The lesson's own loop: float32 weights, autocast and an optimizer."""
     with torch.device("cuda"):
         model = GPT2(CONFIG)
-    contenders: dict[str, Entry] = {
+    loops = {
         "PyTorch": looping(model, PYTORCH),
         "torch.compile": looping(model, PYTORCH, peers.compiled),
         "ours": looping(model, FUSED),
     }
+    contenders: dict[str, Entry] = {}
+    for name, loop in loops.items():
+        contenders |= {
+            name: loop,
+            f"{name}, on the card": replace(loop, clock="device"),
+        }
     return training(model, contenders)
 
 

@@ -1,0 +1,187 @@
+"""Our operations against their best peers, on both clocks: wins, ties and losses."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from html import escape
+
+from scripts import markup
+from scripts.directives import Block, Inline, Page, directive
+from scripts.directives.numbers import best_peer, cases, contenders
+from scripts.directives.results import stale_mark
+from snippets.bench import figures, records, units
+from snippets.bench.figures import Run
+from snippets.paths import SITE
+
+HEADS = ["operation", "on", "time", "of the limit", "best peer"]
+HEADS += ["card's clock", "in a loop"]
+# Another run, or another card of the same kind, may differ by this much.
+TIE = 0.02
+MARKS = {"win": "▲", "tie": "=", "loss": "▼"}
+
+# An operation, its work in words, and a case.
+Entry = tuple[str, str, str]
+
+
+def _outcome(ours: Run, peer: Run) -> str:
+    if figures.tie(ours, peer, TIE):
+        return "tie"
+    return "win" if ours.time < peer.time else "loss"
+
+
+@directive
+def lead(page: Page, ours: Run, peer: Run) -> Inline:
+    """Our speed over a peer's, marked as a win, a tie or a loss."""
+    outcome = _outcome(ours, peer)
+    mark = f'<span role="img" aria-label="{outcome}">{MARKS[outcome]}</span>'
+    speed = figures.speedup(ours, peer)
+    return Inline(f'<span class="lead {outcome}">{mark} {speed}</span>')
+
+
+@directive
+def our_run(page: Page, case: str) -> Run:
+    """The operation of `ops` that was timed on a case."""
+    for name, timed in contenders(page, case).items():
+        if records.is_ours(name):
+            return timed
+    raise LookupError(f"no operation of ours was timed on {case}")
+
+
+def _lesson(case: str) -> str:
+    """The lesson that quotes the case's experiment most, or else its suite."""
+    suite, experiment, _ = case.split("/")
+    texts = {
+        path.stem: path.read_text("utf-8") for path in SITE.glob("docs/lessons/*.md")
+    }
+    quotes = lambda name: [
+        texts[name].count(f'"{suite}/{part}') for part in (experiment, "")
+    ]
+    return f"lessons/{max(sorted(texts), key=quotes)}.html"
+
+
+def _linked(page: Page, words: str, case: str) -> str:
+    return f'<td><a href="{page.link(_lesson(case))}">{escape(words)}</a></td>'
+
+
+def _both_clocks(page: Page, case: str) -> Iterator[tuple[Run, Run]]:
+    """Ours and the best peer. A record of an older version has only the first clock."""
+    yield our_run(page, case), best_peer(page, case)
+    with contextlib.suppress(LookupError):
+        yield our_run(page, case).in_a_loop, best_peer(page, case, in_a_loop=True)
+
+
+def _row(page: Page, name: str, work: str, case: str) -> str:
+    mine, pairs = our_run(page, case), list(_both_clocks(page, case))
+    share = f"{mine.share} ({mine.limit})"
+    peers = " / ".join(dict.fromkeys(peer.name for _, peer in pairs))
+    words = [work + stale_mark(page.card, case), str(mine.time), share, peers]
+    leads = [lead(page, *pair).html for pair in pairs] + ["not measured"] * (
+        2 - len(pairs)
+    )
+    cells = "".join(f"<td>{html}</td>" for html in leads)
+    return _linked(page, name, case) + markup.cells(words) + cells
+
+
+def _by_card(
+    page: Page, heads: Sequence[str], classes: str, rows: Callable[[Page], list[str]]
+) -> Block:
+    tables = [
+        (card.name, markup.table(heads, found, f"figures {classes}", escape(card.name)))
+        for card in page.cards
+        if (found := rows(replace(page, card=card)))
+    ]
+    return Block(markup.tabs_if_several(tables))
+
+
+@contextlib.contextmanager
+def _if_measured(page: Page) -> Iterator[None]:
+    """Any card but the reference may lack what is asked of it."""
+    with contextlib.suppress(*[] if page.card.is_reference else [LookupError]):
+        yield
+
+
+@directive
+def scoreboard(page: Page, entries: list[Entry]) -> Block:
+    """A table a card. An entry is an operation, its work in words, and a case."""
+
+    def rows(page: Page) -> list[str]:
+        found = []
+        for entry in entries:
+            with _if_measured(page):
+                found.append(_row(page, *entry))
+        return found
+
+    return _by_card(page, HEADS, "scoreboard", rows)
+
+
+def _contests(page: Page) -> dict[str, list[tuple[Run, Run]]]:
+    """Every case in which an operation met a peer on the card's clock."""
+    found = {}
+    for suite, record in page.card.records.items():
+        for one in record.cases:
+            case = f"{suite}/{one.experiment}/{one.label}"
+            with contextlib.suppress(LookupError):
+                if our_run(page, case).result.clock == "device":
+                    found[case] = list(_both_clocks(page, case))
+    return found
+
+
+@directive
+def tally(page: Page, in_a_loop: bool = False) -> str:
+    """How all the measured cases came out, in words."""
+    counts = Counter(_outcome(*pairs[in_a_loop]) for pairs in _contests(page).values())
+    wins, ties, losses = (units.Count(counts[outcome]) for outcome in MARKS)
+    return f"{wins} wins, {ties} ties and {losses} losses"
+
+
+@directive
+def largest_losses(page: Page, count: int) -> Block:
+    """The worst case, on either clock, of each of the `count` worst experiments."""
+
+    def rows(page: Page) -> list[str]:
+        speeds = {
+            case: min(figures.speedup(*pair) for pair in pairs)
+            for case, pairs in _contests(page).items()
+            if any(_outcome(*pair) == "loss" for pair in pairs)
+        }
+        worst: dict[str, str] = {}
+        for case in sorted(speeds, key=speeds.__getitem__):
+            worst.setdefault(case.rpartition("/")[0], case)
+        return [_row(page, *_in_words(page, case)) for case in worst.values()][:count]
+
+    return _by_card(page, HEADS, "scoreboard losses", rows)
+
+
+def _in_words(page: Page, case: str) -> Entry:
+    suite, experiment, label = case.split("/")
+    name = our_run(page, case).name.partition(".")[2] or suite
+    (params,) = [
+        c.params for c in cases(page, f"{suite}/{experiment}") if c.label == label
+    ]
+    if label.isdigit() and params:
+        label = f"{int(label):,} {next(iter(params))}"
+    return name, f"{experiment.removeprefix(name).strip()}: {label}", case
+
+
+@directive
+def call_costs(page: Page, *experiments: str) -> Block:
+    """Our time beside PyTorch's, in experiments that have the same cases."""
+    heads = ["operation"]
+    for experiment in experiments:
+        heads += [experiment.partition("/")[2], "PyTorch", "speed over it"]
+
+    def rows(page: Page) -> list[str]:
+        found = []
+        with _if_measured(page):
+            for label in [one.label for one in cases(page, experiments[0])]:
+                first = f"{experiments[0]}/{label}"
+                row = _linked(page, label + stale_mark(page.card, first), first)
+                for case in (f"{experiment}/{label}" for experiment in experiments):
+                    pair = our_run(page, case), best_peer(page, case)
+                    row += markup.cells(str(timed.time) for timed in pair)
+                    row += f"<td>{lead(page, *pair).html}</td>"
+                found.append(row)
+        return found
+
+    return _by_card(page, heads, "call-costs", rows)
