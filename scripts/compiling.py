@@ -7,8 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from scripts import cache
-from snippets.inspection import compiler
-from snippets.inspection.compiler import Compiled
+from snippets.compiling import compiler
+from snippets.compiling.compiler import Compiled
 
 PRELUDE = 'import torch\ntorch.set_default_device("meta")\n'
 

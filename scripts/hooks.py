@@ -68,7 +68,7 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
             files.remove(file)
             if file.inclusion.is_included():
                 files.append(_notebook(file, config))
-    for path in sorted((PACKAGE / "inspection").rglob("*")):
+    for path in sorted((PACKAGE / "drawing").rglob("*")):
         if path.suffix in (".css", ".js"):
             files.append(
                 File.generated(config, f"assets/{path.name}", abs_src_path=str(path))

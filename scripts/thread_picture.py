@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import defaultdict
 
-from snippets.inspection.layouts import Index, Layout
+from snippets.compiling.layouts import Index, Layout
 
 MOST_ELEMENTS = 1024
 # More boxes than this in a row leave no room for their numbers on a phone.

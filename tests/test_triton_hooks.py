@@ -2,7 +2,7 @@ import pytest
 from triton.runtime import interpreter
 
 from snippets import triton_hooks
-from snippets.inspection.bounds import BoundsCheck
+from snippets.simulator.bounds import BoundsCheck
 
 
 def test_a_moved_hook_is_named_and_nothing_stays_patched(monkeypatch):

@@ -42,4 +42,4 @@ jobs:
         with:
           python-version: "3.12"
       - run: uv sync && uv pip install --upgrade torch
-      - run: uv run --no-sync pytest -q --full tests/kernels tests/ops tests/inspection docs
+      - run: uv run --no-sync pytest -q --full tests/kernels tests/ops tests/simulator docs

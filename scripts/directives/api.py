@@ -1,6 +1,7 @@
 """The API reference. It reads the source, so it needs neither torch nor Triton."""
 
 import ast
+import contextlib
 import functools
 from collections.abc import Iterator
 
@@ -43,8 +44,11 @@ def _definition(module: str, name: str) -> Definition:
         if isinstance(statement, Definition) and statement.name == name:
             return statement
     for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and name in [x.name for x in node.names]:
-            return _definition(str(node.module), name)
+        if isinstance(node, ast.ImportFrom) and {name, "*"} & {
+            x.name for x in node.names
+        }:
+            with contextlib.suppress(LookupError):
+                return _definition(str(node.module), name)
     raise LookupError(f"{module} has no function or class called {name}")
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from scripts import cache, compiling, markup
 from scripts.directives import Block, Page, directive, has_triton, needs_triton
 from scripts.highlight import highlight
-from snippets.inspection.compiler import TARGETS
+from snippets.compiling.compiler import TARGETS
 
 CARDS = {
     "sm_75": "T4",

@@ -16,9 +16,9 @@ from pygments.lexers import get_lexer_by_name
 
 from scripts import cache, compiling, markup, thread_picture
 from scripts.directives import Block, Page, directive, has_triton, needs_triton
-from snippets.inspection.compiler import Compiled
-from snippets.inspection.layouts import layout_at
-from snippets.inspection.listings import (
+from snippets.compiling.compiler import Compiled
+from snippets.compiling.layouts import layout_at
+from snippets.compiling.listings import (
     STAGES,
     Line,
     find_line,

@@ -10,15 +10,16 @@ from typing import Any
 
 from scripts import cache
 from scripts.directives import Block, Page, directive, has_triton, needs_triton
-from snippets.inspection import forks
-from snippets.inspection.figure import MAX_CELLS, Options, figure
-from snippets.inspection.script import interpreter_environment
-from snippets.inspection.traces import MAX_ACCESSES, MAX_LANES, Trace
+from snippets.compiling import forks
+from snippets.drawing.figure import MAX_CELLS, Options, figure
 from snippets.paths import PACKAGE
+from snippets.running.script import interpreter_environment
+from snippets.simulator.launches import MAX_ACCESSES, MAX_LANES
+from snippets.simulator.traces import Trace
 
-TRACER = "snippets.inspection.script"
-# What a recording depends on. Its drawing is kept only while the site is served.
-RECORDER = ("bounds", "findings", "outputs", "stand_in", "tracer", "traces", "views")
+TRACER = "snippets.running.script"
+# The folders that a recording depends on. Its drawing is kept only while serving.
+RECORDER = ("running", "simulator", "triton_hooks")
 
 _drawn: dict[tuple[str, bool, str], Block] = {}
 
@@ -27,7 +28,7 @@ _drawn: dict[tuple[str, bool, str], Block] = {}
 def trace(page: Page, code: str, *, bugs: bool = False, **options: Any) -> Block:
     """The launches that Python `code` makes, with torch imported, step by step.
 
-    The options are those of `snippets.inspection.figure.Options`. A bug that the tracer
+    The options are those of `snippets.drawing.figure.Options`. A bug that the tracer
     finds fails the build, and with `bugs=True` so does finding none.
     """
     chosen = Options(**{"line_numbers": bugs, **options})
@@ -62,9 +63,8 @@ def _record(code: str) -> str:
             raise ValueError(recorded.failure or "the code launches no kernel")
         return base64.b64encode(pickle.dumps(recorded)).decode()
 
-    recorder = [PACKAGE / "inspection" / f"{name}.py" for name in RECORDER]
-    key = [*cache.code_key(code), *recorder, PACKAGE / "triton_hooks/interpreter.py"]
-    return cache.cached(key, run)
+    recorder = [path for name in RECORDER for path in (PACKAGE / name).rglob("*.py")]
+    return cache.cached([*cache.code_key(code), *sorted(recorder)], run)
 
 
 @directive

@@ -22,9 +22,13 @@ NOT_MEASURED = (
     "bench/records.py",
     "bench/tables.py",
     "bench/units.py",
+    "compiling/",
+    "drawing/",
     "errors.py",
     "inspection/",
     "paths.py",
+    "running/",
+    "simulator/",
     "triton_hooks/interpreter.py",
 )
 

@@ -25,7 +25,8 @@ def run(args: argparse.Namespace) -> int:
     for needed in ("torch", "triton"):
         if not importlib.util.find_spec(needed):
             raise ModuleNotFoundError(name=needed)
-    from snippets.inspection import page, trace_script
+    from snippets.drawing import page
+    from snippets.running.script import trace_script
 
     out = args.out or Path(f"{args.file.stem}.trace.html")
     _check_destination(out, page.MARK)

@@ -14,7 +14,7 @@ from snippets.errors import UserError
 from snippets.exercises import catalog
 from snippets.exercises.catalog import Exercise
 from snippets.exercises.verdict import Verdict
-from snippets.inspection.script import interpreter_environment
+from snippets.running.script import interpreter_environment
 
 SECONDS = 4.0  # of CPU, for all the cases together
 # Allowed on top of that by the clock, for importing torch from a slow disk. It ends an

@@ -21,10 +21,10 @@ from snippets.exercises.case import Case
 from snippets.exercises.catalog import Exercise
 from snippets.exercises.referee import Referee
 from snippets.exercises.verdict import Mistake, Verdict
-from snippets.inspection.findings import OutOfBoundsError, counted
-from snippets.inspection.stand_in import gpu_stand_in
-from snippets.inspection.tracer import tracing
-from snippets.inspection.traces import SECTOR_BYTES
+from snippets.running.stand_in import gpu_stand_in
+from snippets.simulator.findings import OutOfBoundsError, counted
+from snippets.simulator.launches import SECTOR_BYTES
+from snippets.simulator.tracer import tracing
 
 
 class _OutOfTime(Mistake):

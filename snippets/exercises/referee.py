@@ -13,12 +13,12 @@ import torch
 from snippets.exercises.case import Case
 from snippets.exercises.torch_guard import TorchGuard
 from snippets.exercises.verdict import Mistake
-from snippets.inspection import bounds
-from snippets.inspection.findings import OutOfBoundsError, counted
-from snippets.inspection.tracer import Recorder
-from snippets.inspection.traces import Access, Program
-from snippets.inspection.views import View
 from snippets.paths import PACKAGE
+from snippets.simulator import bounds
+from snippets.simulator.findings import OutOfBoundsError, counted
+from snippets.simulator.launches import Access, Program
+from snippets.simulator.tracer import Recorder
+from snippets.simulator.views import View
 
 
 class Referee(Recorder):

@@ -6,8 +6,8 @@ import torch
 
 from snippets.exercises.case import Case
 from snippets.exercises.verdict import Mistake
-from snippets.inspection.findings import counted
-from snippets.inspection.views import View
+from snippets.simulator.findings import counted
+from snippets.simulator.views import View
 
 RTOL = {torch.float32: 1e-5, torch.float16: 2e-3, torch.bfloat16: 1.6e-2}
 

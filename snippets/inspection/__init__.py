@@ -2,18 +2,27 @@
 
 `tracing` records the launches in a `with` block, `bounds_checked` only stops stray
 accesses, and `trace_script` traces a file in a process of its own.
+
+This package is only a door. Each of its modules passes on the names of one in
+`simulator`, `drawing`, `compiling` or `running`.
 """
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from snippets.drawing import page as _page
+from snippets.simulator.traces import Trace as _Trace
+
 if TYPE_CHECKING:
-    from snippets.inspection.bounds import bounds_checked
-    from snippets.inspection.findings import OutOfBoundsError
-    from snippets.inspection.script import trace_script
-    from snippets.inspection.tracer import tracing
+    from snippets.running.script import trace_script
+    from snippets.simulator.bounds import bounds_checked
+    from snippets.simulator.findings import OutOfBoundsError
+    from snippets.simulator.tracer import tracing
 
 __all__ = ["OutOfBoundsError", "bounds_checked", "trace_script", "tracing"]
+
+# A notebook draws a trace. The simulator knows nothing of drawing, so they meet here.
+_Trace._repr_html_ = _page.embedded  # type: ignore[attr-defined]
 
 _MODULES = {
     "OutOfBoundsError": "findings",

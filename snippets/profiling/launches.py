@@ -13,10 +13,10 @@ from triton.backends.compiler import GPUTarget
 
 from snippets import runtime, triton_hooks
 from snippets.bench.timing import between_events, flush_bytes
+from snippets.compiling.compiler import Compiled, describe
 from snippets.errors import UserError
-from snippets.inspection.compiler import Compiled, describe
-from snippets.inspection.stand_in import gpu_stand_in
 from snippets.ops import checks
+from snippets.running.stand_in import gpu_stand_in
 
 TIMED_LAUNCHES = 5
 # Enough to keep the card busy while Python queues the launch that is being timed.

@@ -5,7 +5,7 @@ import torch
 from snippets import runtime
 from snippets.bench import units
 from snippets.bench.records import Ceilings
-from snippets.inspection.listings import memory_instructions
+from snippets.compiling.listings import memory_instructions
 from snippets.kernels.device import H100_SM_COUNT
 from snippets.profiling.counters import Counts
 from snippets.profiling.launches import Launched

@@ -6,8 +6,8 @@ import re
 
 import pytest
 
+from snippets.compiling.compiler import TARGETS, USUAL_TARGETS, compile_launches
 from snippets.exercises import catalog, values
-from snippets.inspection.compiler import TARGETS, USUAL_TARGETS, compile_launches
 from tests.exercises.support import (
     EXERCISES,
     assert_solved,

@@ -10,7 +10,7 @@ import importlib
 
 import pytest
 
-from snippets.inspection.compiler import (
+from snippets.compiling.compiler import (
     TARGETS,
     USUAL_TARGETS,
     CompileError,

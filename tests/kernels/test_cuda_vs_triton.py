@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from snippets.inspection.compiler import TARGETS
+from snippets.compiling.compiler import TARGETS
 from snippets.kernels.cuda_vs_triton import nvrtc, twins
 from snippets.kernels.cuda_vs_triton.driver import launch_cuda
 from snippets.kernels.cuda_vs_triton.nvrtc import CudaError, compile_cuda, why_no_cuda

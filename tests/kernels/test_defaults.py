@@ -12,7 +12,7 @@ import torch
 import triton
 from triton.tools.tensor_descriptor import TensorDescriptor
 
-from snippets.inspection.compiler import compile_launches
+from snippets.compiling.compiler import compile_launches
 from snippets.kernels.activations import backward, forward, functions, gradients
 from snippets.kernels.attention.backward import attention_backward
 from snippets.kernels.attention.forward import attention_forward

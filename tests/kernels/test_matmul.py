@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from snippets.inspection.compiler import compile_launches
+from snippets.compiling.compiler import compile_launches
 from snippets.kernels.activations.functions import relu
 from snippets.kernels.activations.gradients import relu_gradient
 from snippets.kernels.matmul.any_strides import matmul_strided

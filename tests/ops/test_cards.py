@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from snippets import ops, runtime, triton_hooks
-from snippets.inspection import compiler
+from snippets.compiling import compiler
 from snippets.ops import _attention, _cards, _linear, _matmul
 from tests.matmul_support import matmul_precision
 from tests.support import meta

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from snippets.inspection.compiler import compile_launches
+from snippets.compiling.compiler import compile_launches
 from snippets.pitfalls.debugging import fixed, row_sum, with_static_assert
 from tests.pitfalls.transcripts import replay, sessions
 from tests.support import ROOT, assert_close, randn

@@ -14,7 +14,7 @@ import triton
 import triton.language as tl
 from triton.language.extra import libdevice
 
-from snippets.inspection.compiler import compile_launches
+from snippets.compiling.compiler import compile_launches
 from tests.support import DEVICE, HAS_BFLOAT16, ROOT, run_python
 
 PAGE = ROOT / "docs/troubleshooting/debugging.md"

@@ -11,7 +11,7 @@ import pytest
 import torch
 import triton
 
-from snippets.inspection.compiler import TARGETS
+from snippets.compiling.compiler import TARGETS
 from snippets.paths import python_environment
 from snippets.pitfalls.errors import catalog
 from snippets.pitfalls.errors.catalog import script

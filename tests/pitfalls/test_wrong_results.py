@@ -16,7 +16,7 @@ import torch
 from scripts import directives
 from scripts.directives import diffs
 from snippets import triton_hooks
-from snippets.inspection.compiler import compile_launches
+from snippets.compiling.compiler import compile_launches
 from snippets.paths import PACKAGE
 from tests.pitfalls.transcripts import replay, sessions
 from tests.support import DEVICE, HAS_BFLOAT16, ROOT, needs_memory, randn

@@ -5,7 +5,7 @@ import pytest
 
 from snippets import cli, ops
 from snippets.commands.profile import operation_names
-from snippets.inspection.compiler import compile_launches
+from snippets.compiling.compiler import compile_launches
 from tests.support import HAS_GPU
 
 SCRIPT = """

@@ -3,7 +3,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from snippets.inspection.views import View
+from snippets.simulator.views import View
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 13)), max_size=3))

@@ -13,13 +13,14 @@ from triton.tools.tensor_descriptor import TensorDescriptor
 
 from snippets import ops, runtime
 from snippets.errors import UserError
-from snippets.inspection import OutOfBoundsError, bounds_checked, traces, tracing
-from snippets.inspection.outputs import Outputs
-from snippets.inspection.tracer import Recorder
-from snippets.inspection.traces import Traffic
+from snippets.inspection import OutOfBoundsError, bounds_checked, tracing
 from snippets.kernels.basics.add import add
 from snippets.kernels.basics.fill import fill
 from snippets.kernels.strides.transpose_tiled import transpose_tiled
+from snippets.simulator import launches
+from snippets.simulator.launches import Traffic
+from snippets.simulator.outputs import Outputs
+from snippets.simulator.tracer import Recorder
 from tests.support import LAYOUTS, far_apart
 
 pytestmark = pytest.mark.interpreter
@@ -395,7 +396,7 @@ def test_an_autotuned_kernel_runs_once_with_its_first_configuration():
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_ACCESSES", 5), ("MAX_LANES", 20)])
 def test_past_the_limit_a_launch_is_checked_but_not_kept(monkeypatch, limit, value):
-    monkeypatch.setattr(traces, limit, value)
+    monkeypatch.setattr(launches, limit, value)
     with tracing() as trace:
         copy[5,](torch.ones(21), torch.empty(21), 21)
         copy[2,](torch.ones(8), torch.empty(8), 8)
@@ -405,7 +406,7 @@ def test_past_the_limit_a_launch_is_checked_but_not_kept(monkeypatch, limit, val
 
 
 def test_a_long_run_holds_a_bounded_number_of_things(monkeypatch):
-    monkeypatch.setattr(traces, "MAX_LAUNCHES", 3)
+    monkeypatch.setattr(launches, "MAX_LAUNCHES", 3)
     monkeypatch.setattr(Outputs, "MAX_HELD", 2)
     x, recorder = torch.ones(8), Recorder()
     with recorder.recording() as trace:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from snippets.inspection import forks
+from snippets.compiling import forks
 from snippets.paths import python_environment
 
 

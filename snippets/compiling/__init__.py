@@ -1,0 +1,1 @@
+"""A kernel for a target, with no GPU: its listings, layouts and resources."""

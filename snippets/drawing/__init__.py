@@ -1,0 +1,1 @@
+"""A trace as figures and words."""

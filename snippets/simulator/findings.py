@@ -1,0 +1,108 @@
+"""Put each kind of bug into a learner's words."""
+
+import numpy as np
+
+from snippets.errors import UserError
+from snippets.simulator.launches import Finding, Launch, Program, Site
+from snippets.simulator.views import View
+
+
+class OutOfBoundsError(UserError):
+    """A kernel was stopped before it touched memory outside a tensor.
+
+    Its attribute `finding` is the `Finding`, with the program, the line and the offset.
+    """
+
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(finding)
+        self.finding = finding
+
+
+def counted(n: int, noun: str, plural: str = "") -> str:
+    """Such as `1 element` or `1,024 elements`."""
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def out_of_bounds(
+    launch: Launch, program: Program, site: Site, view: View, offsets: np.ndarray
+) -> Finding:
+    """`offsets` are those of the lanes that are on, and outside `view`."""
+    offset, name = int(offsets[0]), view.name
+    size = f"shape {view.shape}" if len(view.shape) > 1 else None
+    size = size or counted(view.numel, "element")
+    line = f"line {site.line}"
+    cause = f"{line} has no mask"
+    if site.has_mask:
+        cause = f"the mask on {line} lets it through"
+    if offset < -(2**30):
+        cause = f"a 32-bit offset on {line} may have wrapped around"
+
+    index, target = None, f"offset {offset} of {name}"
+    problem = f"but {name} has {size}"
+    if view.is_contiguous and view.shape:
+        index, target = view.index(offset), view.label(offset)
+    elif len(view.shape) == 1 and view.strides[0] and offset % view.strides[0] == 0:
+        element = offset // view.strides[0]
+        index, target = (element,), view.label(element)
+    elif 0 <= offset < view.span:
+        problem = f"which is in a gap between its elements ({name} has {size} and "
+        problem += f"strides {view.strides})"
+        cause = f"{line} ignores a stride, or masks too little"
+    elif view.numel:
+        problem += f" and strides {view.strides}, so it ends at offset {view.span - 1}"
+    if offset < 0:
+        problem = f"which is before the start of {name}"
+
+    verb = {"load": "read", "store": "wrote", "atomic": "updated"}[site.kind]
+    who = f"program {launch.program_name(program)}"
+    message = f"{who} {verb} {target}, {problem}: {cause}"
+    return Finding(
+        "out of bounds", message, launch.kernel, view, site,
+        (program,), offset, index, len(offsets),
+    )  # fmt: skip
+
+
+def written_twice(
+    launch: Launch,
+    view: View,
+    element: int,
+    count: int,
+    writes: list[tuple[Program, Site]],
+) -> Finding:
+    """`writes` are two that met at `element`, and `count` elements had such a pair."""
+    (first, first_site), (second, site) = writes
+    lines = f"line {site.line}"
+    if first_site.line != site.line:
+        lines = f"lines {first_site.line} and {site.line}"
+    message = (
+        f"programs {launch.program_name(first)} and {launch.program_name(second)} "
+        f"both wrote {view.label(element)} on {lines}: on a GPU, either may come last"
+    )
+    if count > 1:
+        message += f" ({count:,} elements of {view.name} have more than one writer)"
+    return Finding(
+        "written twice", message, launch.kernel, view, site,
+        (first, second), _offset(view, element), view.index(element), count,
+    )  # fmt: skip
+
+
+def never_written(
+    launch: Launch, view: View, elements: np.ndarray, nearest: tuple[Program, Site]
+) -> Finding:
+    """`nearest` is the write that came closest to the first of `elements`."""
+    first, (program, site) = int(elements[0]), nearest
+    message = f"no program wrote {view.label(first)}"
+    if len(elements) > 1:
+        message += f", nor {len(elements) - 1:,} more of its {view.numel:,} elements"
+    message += (
+        f": the nearest store is program {launch.program_name(program)}'s on line "
+        f"{site.line}, so check the grid, the offsets and the mask"
+    )
+    return Finding(
+        "never written", message, launch.kernel, view, site,
+        (program,), _offset(view, first), view.index(first), len(elements),
+    )  # fmt: skip
+
+
+def _offset(view: View, element: int) -> int:
+    return sum(i * s for i, s in zip(view.index(element), view.strides, strict=True))
