@@ -4,6 +4,7 @@ HTML that directives return is kept out of the Markdown, behind placeholders, an
 back once the page is rendered.
 """
 
+import ast
 import contextlib
 import re
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from scripts import directives, fences
 from scripts.directives import Block, Inline, Page
 from scripts.directives.numbers import Claim, FalseClaimError, verdict_marks
 from snippets.bench import figures, units
+from snippets.bench.figures import MissingFigureError
 
 # Code comes first, so that braces inside it are passed over.
 CODE_OR_DIRECTIVE = re.compile(
@@ -76,7 +78,10 @@ class Expanded:
 
 
 def expand(markdown: str, page: Page) -> Expanded:
-    """Evaluate each directive for the page's card, and each claim for every card."""
+    """Evaluate each directive for the page's card, and each claim for every card.
+
+    A paragraph that stale records cannot bear out gives no figures, and says so.
+    """
     expanded = Expanded()
     names = _namespace(page)
     others = {
@@ -84,32 +89,58 @@ def expand(markdown: str, page: Page) -> Expanded:
         for c in page.cards
         if c is not page.card
     }
+    texts: dict[int, str] = {}
+    measured: dict[int, str] = {}
+    waiting: set[int] = set()
+    paragraph = lambda match: markdown.count("\n\n", 0, match.start())
 
-    def substitute(match: re.Match[str]) -> str:
+    def evaluate(match: re.Match[str], call: str) -> str:
+        if match["stray"]:
+            raise SyntaxError("write {{ and }} with a space inside each")
+        if not call:
+            return match[0]
+        value = _evaluate(match["call"], names)
+        if isinstance(value, Claim | units.Quantity | Inline):
+            measured[match.start()] = call
+        if call.startswith(("let(", "claim(")):
+            verdicts = _on_other_cards(match["call"], others)
+            if isinstance(value, Claim):
+                marks = verdict_marks(verdicts)
+                return value.text + (expanded.keep(marks) if marks.html else "")
+        return _as_markdown(value, expanded)
+
+    for match in CODE_OR_DIRECTIVE.finditer(markdown):
         call = " ".join((match["call"] or "").split())
         try:
-            if match["stray"]:
-                raise SyntaxError("write {{ and }} with a space inside each")
-            if not call:
-                return match[0]
-            value = _evaluate(match["call"], names)
-            if call.startswith(("let(", "claim(")):
-                verdicts = _on_other_cards(match["call"], others)
-                if isinstance(value, Claim):
-                    marks = verdict_marks(verdicts)
-                    return value.text + (expanded.keep(marks) if marks.html else "")
-            return _as_markdown(value, expanded)
+            texts[match.start()] = evaluate(match, call)
         except Exception as error:
-            cause = (
-                error
-                if isinstance(error, LookupError | FalseClaimError)
-                else f"{type(error).__name__}: {error}"
-            )
+            of_records = isinstance(error, MissingFigureError | FalseClaimError)
+            if of_records and page.awaits_a_run:
+                waiting.add(paragraph(match))
+                measured[match.start()] = call
+                continue
+            cause = str(error)
+            if not isinstance(error, LookupError | FalseClaimError):
+                cause = f"{type(error).__name__}: {error}"
             expanded.problems.append(f"{{{{ {call[:120]} }}}}: {cause}")
-            return "**[the build log says why this is missing]**"
+            texts[match.start()] = "**[the build log says why this is missing]**"
+
+    def substitute(match: re.Match[str]) -> str:
+        if match.start() in measured and paragraph(match) in waiting:
+            return _to_be_measured(measured[match.start()], expanded)
+        return texts[match.start()]
 
     expanded.markdown = CODE_OR_DIRECTIVE.sub(substitute, markdown)
     return expanded
+
+
+def _to_be_measured(call: str, expanded: Expanded) -> str:
+    """The mark that stands in for a figure, or follows the words of a claim."""
+    mark = expanded.keep(Inline('<span class="unmeasured">[to be measured]</span>'))
+    match ast.parse(call, mode="eval").body:
+        case ast.Call(ast.Name("claim"), [ast.Constant(str(words)), *_]):
+            return f"{words} {mark}"
+    return mark
 
 
 def _namespace(page: Page) -> dict[str, Any]:

@@ -16,6 +16,8 @@ from html import escape
 from pathlib import Path
 from typing import Any, TypeVar
 
+from snippets.bench.figures import MissingFigureError
+from snippets.bench.fingerprint import suite_names
 from snippets.bench.records import Record
 from snippets.bench.store import Card
 
@@ -33,10 +35,19 @@ class Page:
     card: Card
     # Files that the page offers, by their path in the built site.
     downloads: dict[str, str] = field(default_factory=dict)
+    # The suites whose records the page has asked for so far.
+    quoted: set[str] = field(default_factory=set)
+
+    @property
+    def awaits_a_run(self) -> bool:
+        """Whether it has quoted a suite that is newer than the card's record of it."""
+        fresh = self.card.records.keys() - self.card.stale
+        return bool(self.quoted.intersection(suite_names()) - fresh)
 
     def record(self, suite: str) -> Record:
+        self.quoted.add(suite)
         if suite not in self.card.records:
-            raise LookupError(
+            raise MissingFigureError(
                 f"the {self.card.name} has no record of the suite {suite!r}"
             )
         return self.card.records[suite]

@@ -9,6 +9,7 @@ from scripts import markup, svg
 from scripts.directives import Block, Page, directive
 from scripts.directives.numbers import cases
 from snippets.bench import plots, tables
+from snippets.bench.figures import MissingFigureError
 from snippets.bench.records import Record
 from snippets.bench.store import Card
 
@@ -80,7 +81,9 @@ def for_each_card(page: Page, suite: str, draw: Callable[[Record], str]) -> str:
 def _require(wanted: Any, known: list[str], what: str) -> None:
     for name in wanted or []:
         if name not in known:
-            raise LookupError(f"there is no {what} {name!r}, only {sorted(set(known))}")
+            raise MissingFigureError(
+                f"there is no {what} {name!r}, only {sorted(set(known))}"
+            )
 
 
 def _table(rows: list[tables.Row]) -> str:

@@ -8,7 +8,7 @@ from html import escape
 from scripts.directives import Block, Inline, Page, directive
 from scripts.highlight import highlight
 from snippets.bench import units
-from snippets.bench.figures import Run, speedup
+from snippets.bench.figures import MissingFigureError, Run, speedup
 from snippets.bench.records import CaseResults, Stamp
 
 PEERS = ("PyTorch", "torch.compile", "Liger", "cuBLAS", "cuBLASLt", "flash", "cuDNN")
@@ -32,7 +32,7 @@ def cases(page: Page, experiment: str) -> list[CaseResults]:
     suite, _, name = experiment.partition("/")
     experiments = page.record(suite).experiments()
     if name not in experiments:
-        raise LookupError(
+        raise MissingFigureError(
             f"{suite} has no experiment {name!r}, only {list(experiments)}"
         )
     return experiments[name]
@@ -43,7 +43,9 @@ def contenders(page: Page, case: str) -> dict[str, Run]:
     experiment, _, label = case.rpartition("/")
     by_label = {found.label: found for found in cases(page, experiment)}
     if label not in by_label:
-        raise LookupError(f"{experiment} has no case {label!r}, only {list(by_label)}")
+        raise MissingFigureError(
+            f"{experiment} has no case {label!r}, only {list(by_label)}"
+        )
     ceilings = page.record(case.split("/")[0]).ceilings
     return {name: Run(name, r, ceilings) for name, r in by_label[label].results.items()}
 
@@ -53,7 +55,9 @@ def run(page: Page, case: str, contender: str) -> Run:
     """One contender on "suite/experiment/label"."""
     timed = contenders(page, case)
     if contender not in timed:
-        raise LookupError(f"{case} did not time {contender!r}, only {list(timed)}")
+        raise MissingFigureError(
+            f"{case} did not time {contender!r}, only {list(timed)}"
+        )
     return timed[contender]
 
 
@@ -69,7 +73,7 @@ def best_peer(page: Page, case: str, in_a_loop: bool = False) -> Run:
     """The fastest of the PEERS on a case, on its own clock or as a caller sees it."""
     timed = contenders(page, case)
     if not (peers := [timed[name] for name in PEERS if name in timed]):
-        raise LookupError(f"no peer was timed on {case}")
+        raise MissingFigureError(f"no peer was timed on {case}")
     peers = [peer.in_a_loop if in_a_loop else peer for peer in peers]
     return min(peers, key=lambda peer: peer.time)
 

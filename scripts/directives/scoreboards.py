@@ -11,7 +11,7 @@ from scripts.directives import Block, Inline, Page, directive
 from scripts.directives.numbers import best_peer, cases, contenders
 from scripts.directives.results import stale_mark
 from snippets.bench import figures, records, units
-from snippets.bench.figures import Run
+from snippets.bench.figures import MissingFigureError, Run
 from snippets.paths import SITE
 
 HEADS = ["operation", "on", "time", "of the limit", "best peer"]
@@ -45,7 +45,7 @@ def our_run(page: Page, case: str) -> Run:
     for name, timed in contenders(page, case).items():
         if records.is_ours(name):
             return timed
-    raise LookupError(f"no operation of ours was timed on {case}")
+    raise MissingFigureError(f"no operation of ours was timed on {case}")
 
 
 def _lesson(case: str) -> str:
@@ -130,7 +130,11 @@ def _contests(page: Page) -> dict[str, list[tuple[Run, Run]]]:
 @directive
 def tally(page: Page, in_a_loop: bool = False) -> str:
     """How all the measured cases came out, in words."""
-    counts = Counter(_outcome(*pairs[in_a_loop]) for pairs in _contests(page).values())
+    pair = lambda case: (our_run(page, case), best_peer(page, case, in_a_loop))
+    counts = Counter(
+        _outcome(ours.in_a_loop if in_a_loop else ours, peer)
+        for ours, peer in map(pair, _contests(page))
+    )
     wins, ties, losses = (units.Count(counts[outcome]) for outcome in MARKS)
     return f"{wins} wins, {ties} ties and {losses} losses"
 
@@ -159,7 +163,7 @@ def _in_words(page: Page, case: str) -> Entry:
     (params,) = [
         c.params for c in cases(page, f"{suite}/{experiment}") if c.label == label
     ]
-    if label.isdigit() and params:
+    if label.isdecimal() and params:
         label = f"{int(label):,} {next(iter(params))}"
     return name, f"{experiment.removeprefix(name).strip()}: {label}", case
 

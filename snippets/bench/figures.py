@@ -6,6 +6,10 @@ from snippets.bench import units
 from snippets.bench.records import IN_A_LOOP, Ceilings, Result
 
 
+class MissingFigureError(LookupError):
+    """A card's records do not hold what was asked of them."""
+
+
 @dataclass(frozen=True)
 class Run:
     """One contender on one case, as tables, charts and sentences see it."""
@@ -76,21 +80,25 @@ class Run:
     @property
     def launches(self) -> units.Count:
         if self.result.launches is None:
-            raise LookupError(f"the launches of {self.name!r} were not counted")
+            raise MissingFigureError(f"the launches of {self.name!r} were not counted")
         return units.Count(self.result.launches)
 
     def measure(self, name: str) -> units.Count:
         """A figure from the contender's `measures`."""
         if name not in self.result.measures:
             known = list(self.result.measures)
-            raise LookupError(f"{self.name!r} has no measure {name!r}, only {known}")
+            raise MissingFigureError(
+                f"{self.name!r} has no measure {name!r}, only {known}"
+            )
         return units.Count(self.result.measures[name])
 
     def text(self, name: str) -> str:
         """One of the contender's `texts`."""
         if name not in self.result.texts:
             known = list(self.result.texts)
-            raise LookupError(f"{self.name!r} has no text {name!r}, only {known}")
+            raise MissingFigureError(
+                f"{self.name!r} has no text {name!r}, only {known}"
+            )
         return self.result.texts[name]
 
 

@@ -1,9 +1,13 @@
 """Put each kind of bug into a learner's words."""
 
+import ast
+import contextlib
+import linecache
+
 import numpy as np
 
 from snippets.errors import UserError
-from snippets.simulator.launches import Finding, Launch, Program, Site
+from snippets.simulator.launches import Finding, Function, Launch, Program, Site
 from snippets.simulator.views import View
 
 
@@ -21,6 +25,25 @@ class OutOfBoundsError(UserError):
 def counted(n: int, noun: str, plural: str = "") -> str:
     """Such as `1 element` or `1,024 elements`."""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def site_at(file: str, line: int) -> Site:
+    """Any line of a file, as a place in the function that holds it."""
+    lines = linecache.getlines(file)
+    name, first, last = "the script", line, line
+    with contextlib.suppress(SyntaxError):
+        for node in ast.walk(ast.parse("".join(lines))):  # outer ones come first
+            if isinstance(node, ast.FunctionDef) and (
+                node.lineno <= line <= (node.end_lineno or 0)
+            ):
+                name, first, last = node.name, node.lineno, node.end_lineno or line
+    source = tuple(map(str.rstrip, lines[first - 1 : last]))
+    return Site(Function(name, file, first, source), line, line)
+
+
+def at_line(kind: str, message: str, kernel: str, file: str, line: int) -> Finding:
+    """A finding that is about a line, and no one tensor."""
+    return Finding(kind, message, kernel, None, site_at(file, line))
 
 
 def out_of_bounds(

@@ -33,13 +33,13 @@ class Function:
 
 @dataclass(frozen=True)
 class Site:
-    """A load, store or atomic in the source. It may run on to `last_line`."""
+    """A place in the source, as a rule an access. It may run on to `last_line`."""
 
     function: Function
     line: int
     last_line: int
-    operation: str  # as Triton names it: "load", "atomic_add"
-    has_mask: bool
+    operation: str = ""  # as Triton names it: "load", "atomic_add"
+    has_mask: bool = False
 
     @property
     def kind(self) -> Kind:
@@ -140,15 +140,15 @@ class Launch:
 class Finding:
     """A bug. `index` and `programs` are of its first case, and `count` of all."""
 
-    kind: Literal["out of bounds", "never written", "written twice"]
+    kind: str  # such as "out of bounds"
     message: str
     kernel: str
-    tensor: View
+    tensor: View | None  # None if it is about no one tensor
     site: Site  # for "never written", the store that came nearest
-    programs: tuple[Program, ...]
-    offset: int
-    index: tuple[int, ...] | None  # None where no index leads to the offset
-    count: int
+    programs: tuple[Program, ...] = ()
+    offset: int = 0
+    index: tuple[int, ...] | None = None  # None where no index leads to the offset
+    count: int = 1
 
     def __str__(self) -> str:
         where = f"in {self.site.function.name}, {self.site}"

@@ -1,10 +1,22 @@
+import functools
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 
+from snippets.bench import records
+from snippets.bench.fingerprint import suite_hash
+from snippets.paths import PUBLISHED_RESULTS
 from tests.forked import run_forked
 from tests.support import ROOT
+
+
+@functools.cache
+def as_if_fresh(suite):
+    """The H100's record, so that a test holds whether or not a GPU run is due."""
+    record = records.read(PUBLISHED_RESULTS / f"h100/{suite}.json")
+    return records.as_json(replace(record, code_hash=suite_hash(suite)))
 
 
 class Project:
@@ -16,6 +28,7 @@ class Project:
         for folder in ("snippets", "scripts", "docs/results/h100"):
             shutil.copytree(ROOT / folder, root / folder, ignore=ignore)
         shutil.copy(ROOT / "pyproject.toml", root)
+        self.write("docs/results/h100/add.json", as_if_fresh("add"))
         config = (ROOT / "mkdocs.yml").read_text("utf-8")
         self.write("mkdocs.yml", re.sub(r"\nnav:\n(  .*\n)+", "\n", config))
 

@@ -29,7 +29,15 @@ HEADLINES = [
 @pytest.fixture
 def page(tmp_path):
     cards = store.load(own=tmp_path)
+    for card in cards:
+        vars(card)["stale"] = set()  # whether or not a GPU run is due
     return Page("page.html", cards, cards[0])
+
+
+def card_of(name, **found):
+    card = store.Card(name, found)
+    vars(card)["stale"] = set()
+    return card
 
 
 def evaluated(expression, page):
@@ -72,20 +80,20 @@ def test_the_results_page_has_every_operation_and_every_record(built_site):
     boards = re.findall(r"figures scoreboard.*?</table>", html, re.DOTALL)
     for card in ("H100", "H200"):
         board = next(board for board in boards if f">{card}</caption>" in board)
-        assert {row[0] for row in rows_of(board)[1:]} == set(ops.__all__)
+        assert set(re.findall(r'lessons/[\w-]+.html">(\w+)<', board)) == {*ops.__all__}
     links = re.findall(r'href="([^"]+\.json)" download', html)
     offered = [records.read(built_site / "reference" / link) for link in links]
     published = [records.read(path) for path in PUBLISHED_RESULTS.glob("*/*.json")]
     assert all(record in offered for record in published)
-    assert {record.suite for record in offered} == set(store.suite_names())
+    assert {record.suite for record in offered} <= set(store.suite_names())
 
 
 def test_a_readers_own_card_gets_a_table_and_its_records(page):
-    mine = store.Card("<mine>", {"add": page.record("add")})
+    mine = card_of("<mine>", add=page.record("add"))
     page.cards.append(mine)
     entries = [("add", "", "add/ops/16-bit, 2^27"), ("matmul", "", "matmul/ops/8192³")]
-    _, own_table = evaluated(f"scoreboard({entries})", page).split("&lt;mine&gt;")
-    assert "<td>add</td>" in own_table and "matmul" not in own_table
+    *_, own_table = evaluated(f"scoreboard({entries})", page).split("&lt;mine&gt;")
+    assert ">add</a></td>" in own_table and "matmul" not in own_table
     assert "&lt;mine&gt;" in evaluated("record_files()", page)
     assert records.as_json(page.record("add")) in page.downloads.values()
 
@@ -102,8 +110,8 @@ def test_a_card_is_set_against_the_reference_card(page):
             case.results[name] = replace(result, median=result.median / 2)
     ceilings = replace(record.ceilings, copy_bytes=3 * record.ceilings.copy_bytes)
     page.cards[1:] = [
-        store.Card("<mine>", {"add": replace(record, ceilings=ceilings)}),
-        store.Card("unrelated", {"norms": page.record("norms")}),
+        card_of("<mine>", add=replace(record, ceilings=ceilings)),
+        card_of("unrelated", norms=page.record("norms")),
     ]
     entries = [
         ("add", "add/ops/16-bit, 2^27", "ops.add"),
@@ -131,3 +139,74 @@ def test_the_results_page_marks_what_is_stale(call, page):
     old = replace(page.record("add"), code_hash="of other code")
     page.cards.append(store.Card("mine", {"add": old}))
     assert evaluated(call, page).count("(stale)") == before + 1
+
+
+KNOWN = 'run("add/ops/16-bit, 2^27", "ops.add")'
+BEYOND_THE_RECORD = [
+    'run("add/ops/16-bit, 2^27", "a new kernel").time',
+    'chart("add/a new experiment")',
+    f'{KNOWN}.measure("a new measure")',
+    f'claim("is instant", {KNOWN}.time < 0)',
+]
+
+
+@pytest.mark.parametrize("call", BEYOND_THE_RECORD)
+def test_what_a_stale_record_cannot_bear_out_waits_for_a_run(call, page):
+    known = f"{{{{ {KNOWN}.time }}}}"
+    markdown = f"{known}\n\n{known} {{{{ {call} }}}}"
+    assert pages.expand(markdown, page).problems
+
+    page.card.stale.add("add")
+    expanded = pages.expand(markdown, page)
+    first, second = expanded.restore(expanded.markdown).split("\n\n")
+    assert not expanded.problems
+    assert first == evaluated(f"{KNOWN}.time", page) and first not in second
+    assert second.count("to be measured") == 2
+    assert ("is instant" in second) == call.startswith("claim")
+
+
+@pytest.mark.parametrize("call", ['run("ad/ops/1", "x")', f"{KNOWN}.tim", "[][0]"])
+def test_a_stale_record_excuses_no_other_mistake(call, page):
+    page.card.stale.add("add")
+    assert pages.expand(f"{{{{ {call} }}}}", page).problems
+
+
+def race(page, **times):
+    """A card on which we take `times`, on its clock and in a loop, and a peer 1."""
+    record = copy.deepcopy(page.record("add"))
+    (case,) = [case for case in record.cases if case.label == "16-bit, 2^27"]
+
+    def timed(device, loop):
+        measures = dict(zip(records.IN_A_LOOP, (loop, 0), strict=True))
+        result = case.results["ops.add"]
+        return replace(result, median=device, spread=0, measures=measures)
+
+    record.cases[:] = [
+        replace(
+            case,
+            experiment=name,
+            results={"ops.add": timed(*pair), "PyTorch": timed(1, 1)},
+        )
+        for name, pair in times.items()
+    ]
+    card = replace(card_of("H100", add=record), is_reference=True)
+    vars(card)["stale"] = set()
+    return Page("page.html", [card], card)
+
+
+def test_losses_on_either_clock_are_counted_and_the_largest_come_first(page):
+    page = race(page, won=(0.5, 0.5), tied=(1.01, 1), lost=(2, 2), python=(0.5, 4))
+    assert evaluated("tally()", page) == "2 wins, 1 ties and 1 losses"
+    assert evaluated("tally(True)", page) == "1 wins, 1 ties and 2 losses"
+    rows = rows_of(evaluated("largest_losses(5)", page))[1:]
+    assert [row[1].split(":")[0] for row in rows] == ["python", "lost"]
+    assert [re.sub("<.*?>", "", cell) for cell in rows[0][-2:]] == [
+        "▲ 2.00×",
+        "▼ 0.250×",
+    ]
+
+
+def test_call_costs_set_experiments_side_by_side(page):
+    page = race(page, forward=(2, 2), both=(0.5, 0.5))
+    _, row = rows_of(evaluated('call_costs("add/forward", "add/both")', page))
+    assert [re.sub("<.*?>", "", row[at]) for at in (3, 6)] == ["▼ 0.500×", "▲ 2.00×"]
