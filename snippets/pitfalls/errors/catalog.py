@@ -1,4 +1,8 @@
-"""The messages of messages.toml, and the scripts and fixes that go with them."""
+"""Triton's error messages, with their causes, and the scripts and fixes that show them.
+
+This also runs in a web page, so it needs only the standard library and the TOML files
+beside it.
+"""
 
 import functools
 import re
@@ -8,7 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
+PAGE = "troubleshooting/errors.html"
 GAP = "…"
+EXCEPTION_NAME = re.compile(r"^[\w.]+(Error|Exception): ")
+# docs/assets/search.js matches a paste in the same way, with these patterns.
+FRAME = r'File "[^"]+", line \d+'
+FROM_TRITON = r"/triton/|CompilationError|InterpreterError"
 
 
 @dataclass(frozen=True)
@@ -18,12 +27,26 @@ class Message:
     name: str
     says: str
     case: str
+    entry: str = ""
+    cause: str = ""
+    key: str | None = None
+    common: bool = False
     raised_by: Sequence[str] = ()
     interpreter_accepts: bool = False
     triton: str | None = None
     card: str | None = None
     when: str | None = None
     report: str | None = None
+
+    @property
+    def address(self) -> str:
+        """Where its entry is, from the root of the site."""
+        return f"{PAGE}#{self.entry}"
+
+    @property
+    def telling_parts(self) -> list[str]:
+        """What any reader's copy of this message holds, in order, on one line."""
+        return (self.key or EXCEPTION_NAME.sub("", self.says)).split(GAP)
 
     def is_in(self, output: str) -> bool:
         """Whether `output` holds these words, with anything in place of each gap."""
@@ -34,11 +57,50 @@ class Message:
 @functools.cache
 def messages() -> dict[str, Message]:
     """Every message by name."""
-    tables = tomllib.loads((FOLDER / "messages.toml").read_text("utf-8"))
-    return {
-        name: Message(**{"name": name, "case": name, **table})
-        for name, table in tables.items()
-    }
+    found: dict[str, Message] = {}
+    tables = {}
+    for path in sorted(FOLDER.glob("*.toml")):
+        tables |= tomllib.loads(path.read_text("utf-8"))
+    for name, table in tables.items():
+        first = table.pop("same_as", name)
+        shared = {"case": first, "entry": first.replace("_", "-")}
+        for field in shared.keys() | {"cause"}:
+            if field in tables[first]:
+                shared[field] = tables[first][field]
+        found[name] = Message(name, **shared | table)
+    return found
+
+
+def match(error: str) -> Message | None:
+    """The known message in an error's text, which may be a whole traceback.
+
+    Pass the traceback where there is one: it tells Triton's errors from others that
+    have the same words. Of several messages, the one that says most is chosen.
+    """
+    # An exception that quotes another puts backslashes before the quotes.
+    lines = error.replace("\\'", "'").splitlines()
+    elsewhere = re.search(FRAME, error) and not re.search(FROM_TRITON, error)
+    found = [
+        message
+        for message in messages().values()
+        if not (message.common and elsewhere)
+        and any(_holds(line, message.telling_parts) for line in lines)
+    ]
+    return max(found, key=lambda m: len("".join(m.telling_parts)), default=None)
+
+
+def explain(message: str) -> str | None:
+    """The cause of an error in a sentence, and where its entry is; None if unknown."""
+    known = match(message)
+    return f"{known.cause} See {known.address} on the site." if known else None
+
+
+def _holds(line: str, parts: list[str]) -> bool:
+    for part in parts:
+        _, found, line = line.partition(part)
+        if not found:
+            return False
+    return True
 
 
 def script(case: str) -> Path:
