@@ -1,6 +1,9 @@
 """Where the package, the site's sources and the records are, installed or not."""
 
+import functools
 import os
+import re
+import sysconfig
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
@@ -26,3 +29,21 @@ def python_environment(**variables: str) -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
         **variables,
     }
+
+
+# The parts of this package that run a reader's code, as against those that it teaches.
+_MACHINERY = (
+    "compiling ops profiling running runtime simulator torch_hooks triton_hooks"
+)
+_LIBRARIES = ("torch", "triton", "numpy", "_pytest", "pluggy", "IPython")
+
+
+@functools.cache
+def is_readers(file: str) -> bool:
+    """Whether code in `file` is the reader's, and not Python's, torch's or our own."""
+    if file.startswith(f"{PACKAGE}/"):
+        part = Path(file).relative_to(PACKAGE).parts[0]
+        return part.removesuffix(".py") not in _MACHINERY.split()
+    if installed := re.match(r".*/(?:site|dist)-packages/([^/]+)", file):
+        return installed[1] not in _LIBRARIES
+    return not file.startswith(("<frozen", f"{sysconfig.get_path('stdlib')}/"))

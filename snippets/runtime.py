@@ -20,8 +20,12 @@ import triton  # noqa: E402
 
 from snippets import triton_hooks  # noqa: E402
 
-INTERPRETED: bool = triton.knobs.runtime.interpret
+# For a process that compiles what it interprets: see snippets.compiling.checking.
+TWOFOLD = bool(os.environ.get("TRITON_MEASURED_TWOFOLD"))
+INTERPRETED: bool = triton.knobs.runtime.interpret or TWOFOLD
 DEVICE = "cuda" if HAS_GPU and not INTERPRETED else "cpu"
 
 if INTERPRETED:
     triton_hooks.mend_interpreter()
+if TWOFOLD:
+    triton_hooks.become_twofold()

@@ -22,6 +22,12 @@ def interpreter_environment() -> dict[str, str]:
     )
 
 
+def checking_environment() -> dict[str, str]:
+    """The same, for one that may also compile: see `snippets.compiling.checking`."""
+    twofold = {"TRITON_INTERPRET": "0", "TRITON_MEASURED_TWOFOLD": "1"}
+    return interpreter_environment() | twofold
+
+
 def trace_script(path: str | os.PathLike[str], arguments: Sequence[str] = ()) -> Trace:
     """Run a script as `python path arguments` would, and return its trace.
 

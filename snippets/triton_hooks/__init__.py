@@ -15,6 +15,7 @@ from snippets.triton_hooks.interpreter import (
     watch_interpreter,
 )
 from snippets.triton_hooks.launcher import launches_are_watched
+from snippets.triton_hooks.twofold import become_twofold
 
 __all__ = [
     "HookMovedError",
@@ -22,6 +23,7 @@ __all__ = [
     "access_in_progress",
     "active_driver",
     "autotune_untimed",
+    "become_twofold",
     "compile_only",
     "intercept_launches",
     "launches_are_watched",

@@ -17,14 +17,18 @@ def active_driver(driver: Any) -> AbstractContextManager[Any]:
 
 def pretend_target(target: Any) -> AbstractContextManager[Any]:
     """Make Triton compile for `target`, with no driver."""
+    return active_driver(_compiling_driver(target))
+
+
+@functools.cache
+def _compiling_driver(target: Any) -> Any:
     # Triton keeps one cache of binaries a device, so the target stands in for one.
-    driver = mock.Mock(
+    return mock.Mock(
         get_current_target=lambda: target,
         get_current_device=lambda: target,
         get_current_stream=lambda device: 0,
         get_active_torch_device=lambda: "cuda",
     )
-    return active_driver(driver)
 
 
 def intercept_launches(
