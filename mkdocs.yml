@@ -5,60 +5,62 @@ copyright: Text and code under the MIT licence.
 use_directory_urls: false
 
 nav:
-  - Home: index.md
-  - Install and verify: install.md
-  - Foundations:
-      - lessons/how-a-gpu-works.md
-      - lessons/basics.md
-      - lessons/strides.md
-      - lessons/cuda-vs-triton.md
-      - lessons/grid-layout.md
-      - lessons/fusion.md
-  - Looking inside:
-      - lessons/compiler.md
-      - lessons/tracing.md
-  - Memory-bound kernels:
-      - lessons/activations.md
-      - lessons/reductions.md
-      - lessons/softmax.md
-      - lessons/norms.md
-      - lessons/cross-entropy.md
-  - Tensor cores:
-      - lessons/tiled-matmul.md
-      - lessons/fast-matmul.md
-      - lessons/descriptors.md
-      - lessons/precision.md
-      - lessons/attention.md
-      - lessons/amd.md
-  - Into a real model:
-      - lessons/torch-compile.md
-      - lessons/operators.md
-      - lessons/gpt2.md
-      - lessons/multi-gpu.md
-      - lessons/where-next.md
-  - When it goes wrong:
+  - Start:
+      - Home: index.md
+      - Install and verify: install.md
+  - Learn:
+      - Foundations:
+          - lessons/how-a-gpu-works.md
+          - lessons/basics.md
+          - lessons/strides.md
+          - lessons/cuda-vs-triton.md
+          - lessons/grid-layout.md
+          - lessons/fusion.md
+      - Looking inside:
+          - lessons/compiler.md
+          - lessons/tracing.md
+      - Memory-bound kernels:
+          - lessons/activations.md
+          - lessons/reductions.md
+          - lessons/softmax.md
+          - lessons/norms.md
+          - lessons/cross-entropy.md
+      - Tensor cores:
+          - lessons/tiled-matmul.md
+          - lessons/fast-matmul.md
+          - lessons/descriptors.md
+          - lessons/precision.md
+          - lessons/attention.md
+          - lessons/amd.md
+      - Into a real model:
+          - lessons/torch-compile.md
+          - lessons/operators.md
+          - lessons/gpt2.md
+          - lessons/multi-gpu.md
+          - lessons/where-next.md
+  - Practise:
+      - Exercises: exercises/index.md
+      - "Notebook: first kernels": notebooks/first_kernels.ipynb
+      - "Notebook: softmax": notebooks/softmax.ipynb
+      - "Notebook: matmul": notebooks/matmul.ipynb
+  - Troubleshoot:
       - troubleshooting/errors.md
       - troubleshooting/wrong-results.md
       - troubleshooting/debugging.md
       - troubleshooting/benchmarking.md
       - troubleshooting/profiling.md
       - troubleshooting/folklore.md
-  - Practice:
-      - Exercises: exercises/index.md
-      - "Notebook: first kernels": notebooks/first_kernels.ipynb
-      - "Notebook: softmax": notebooks/softmax.ipynb
-      - "Notebook: matmul": notebooks/matmul.ipynb
   - Reference:
       - reference/results.md
       - reference/cheat-sheet.md
       - reference/glossary.md
       - reference/api.md
       - reference/commands.md
-  - About:
-      - about/measuring.md
-      - about/your-gpu.md
-      - about/add-a-lesson.md
-      - about/architecture.md
+      - About:
+          - about/measuring.md
+          - about/your-gpu.md
+          - about/add-a-lesson.md
+          - about/architecture.md
 
 not_in_nav: |
   /exercises/*.md
@@ -69,6 +71,7 @@ exclude_docs: |
 
 theme:
   name: material
+  custom_dir: scripts/theme
   font: false
   logo: assets/logo.svg
   favicon: assets/logo.svg
@@ -87,6 +90,7 @@ theme:
     - content.code.copy
     - navigation.footer
     - navigation.sections
+    - navigation.tabs
     - search.highlight
     - toc.follow
 

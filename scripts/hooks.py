@@ -24,11 +24,12 @@ from scripts import (
     notebooks,
     pages,
     rebuilding,
+    repository,
 )
 from snippets.bench import store
 from snippets.bench.records import RecordError
 from snippets.commands.build import MARKER
-from snippets.paths import PACKAGE, own_results
+from snippets.paths import PACKAGE, SITE, own_results
 
 log = logging.getLogger("mkdocs.hooks")
 
@@ -47,8 +48,13 @@ def on_startup(command: str, **_: object) -> None:
 def on_config(config: MkDocsConfig) -> None:
     try:
         cards[:] = store.load()
-    except RecordError as error:
+        found = repository.find(SITE)
+    except (RecordError, ValueError) as error:
         raise PluginError(str(error)) from error
+    if found:
+        config.repo_url, config.repo_name = found.address, found.host
+        config.edit_uri = found.edit and f"{found.edit}docs/"
+        config.extra["report_url"] = found.report
     downloads.clear()
     rebuilding.collect_garbage_seldom()
     rebuilding.remember_colouring()
@@ -83,6 +89,11 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
 
 
 def on_nav(nav: object, config: MkDocsConfig, files: Files) -> None:
+    for file in files.documentation_pages():
+        # A page that only its folder's index lists, as an exercise, is in its section.
+        index = files.get_file_from_path(f"{Path(file.src_uri).parent.name}/index.md")
+        if file.page and not file.page.parent and index and index.page:
+            file.page.parent = index.page.parent
     if serving:
         code = [path for path in PACKAGE.rglob("*.*") if path.suffix in (".py", ".cu")]
         sources = [Path(config.config_file_path), *code]
@@ -107,7 +118,9 @@ def _notebook(source: File, config: MkDocsConfig) -> File:
     # mkdocs-jupyter wants a real file, under a source folder, by its own name.
     path = cache.cached_file([text], lambda: text, f"/{name}")
     folder = path.parents[name.count("/")]
-    return File(name, str(folder), config.site_dir, config.use_directory_urls)
+    file = File(name, str(folder), config.site_dir, config.use_directory_urls)
+    file.edit_uri = source.src_uri
+    return file
 
 
 def on_env(env: Environment, **_: object) -> None:
