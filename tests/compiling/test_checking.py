@@ -54,7 +54,7 @@ def test_compiling_and_simulating_take_turns_and_a_refusal_has_its_line(run):
         for warps in (1, 2):
             assert "ptx" in total[[1]](x, out, num_warps=warps).asm
             assert out.item() == 28.5
-        with pytest.raises(RefusedError, match="unsupported operand|__pow__") as refused:
+        with pytest.raises(RefusedError, match="operand type|__pow__") as refused:
             total[(1,)](x, out, BAD=True)
         assert (refused.value.file, refused.value.line) == (__file__, 7)
         with pytest.raises(RefusedError, match="axis 1, which stops at 65,535"):
