@@ -1,5 +1,6 @@
 """The parts of the exercise pages that come from the exercises themselves."""
 
+import math
 import posixpath
 import textwrap
 from pathlib import PurePosixPath
@@ -8,7 +9,8 @@ from typing import Any
 from scripts import includes
 from scripts.directives import Block, Page, directive, title_of
 from scripts.directives.traces import trace
-from snippets.exercises import catalog
+from snippets.exercises import catalog, checker, pace
+from snippets.exercises.case import task
 from snippets.exercises.catalog import Exercise
 from snippets.paths import SITE
 
@@ -51,10 +53,10 @@ def picture_code(exercise: Exercise) -> str:
 
 @directive
 def exercise_start(page: Page) -> str:
-    """The commands, and the starter file folded away."""
+    """The commands, and the starter file and the budgets folded away."""
     exercise = _of(page)
     file = exercise.starter.name
-    return textwrap.dedent(f"""\
+    start = textwrap.dedent(f"""\
         ```bash
         triton-measured exercise start {exercise.name}
         triton-measured exercise check {file}
@@ -66,6 +68,39 @@ def exercise_start(page: Page) -> str:
             --8<-- "{exercise.starter.relative_to(includes.BASE).as_posix()}"
             ```
         """)
+    folded = textwrap.indent(budgets(exercise), "    ")
+    return f'{start}\n??? note "The cases, and their budgets"\n\n{folded}\n'
+
+
+def budgets(exercise: Exercise) -> str:
+    """Every limit that the judge puts on an answer, in Markdown."""
+    cases = task(exercise.name).cases
+    limits = {
+        "bytes moved": [case.max_bytes for case in cases],
+        "sectors": [case.max_sectors for case in cases],
+        "launches": [case.max_launches for case in cases],
+        "programs a launch": [case.max_programs for case in cases],
+        "lanes a load or store": [case.max_lanes for case in cases],
+    }
+    columns = {
+        heading: ["any" if limit == math.inf else f"{limit:,}" for limit in column]
+        for heading, column in limits.items()
+        if min(column) < math.inf
+    }
+    labels = [f"`{case.label}`" for case in cases]
+    rows = [
+        ("case", *columns),
+        ("---", *["--:"] * len(columns)),
+        *zip(labels, *columns.values(), strict=True),
+    ]
+    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return (
+        f"Each figure is the most that an answer may use.\n\n{table}\n\n"
+        f"A loop is taken to be endless if a program runs {pace.KERNEL_LINES:,} lines "
+        "without reaching memory that is new to it, or if the Python around the "
+        f"kernels runs {pace.PYTHON_LINES:,} without a launch. The command also stops "
+        f"after {checker.SECONDS:g} s of CPU time, unless `--seconds` gives it more."
+    )
 
 
 @directive

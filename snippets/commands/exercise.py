@@ -67,11 +67,11 @@ def _start(args: argparse.Namespace) -> int:
 def _check(args: argparse.Namespace) -> int:
     if not 0 < args.seconds <= 3600:
         raise UserError("--seconds must be more than 0, and at most 3600")
-    report = checker.check(args.file, args.seconds)
-    print(report)
-    if report.verdict.problem:
+    verdict = checker.check(args.file, args.seconds)
+    print(verdict)
+    if verdict.problem:
         return 1
-    exercises = catalog.exercises()
-    for following in exercises[exercises.index(report.exercise) + 1 :][:1]:
-        print(f"Next: triton-measured exercise start {following.name}")
+    names = [exercise.name for exercise in catalog.exercises()]
+    for following in names[names.index(verdict.exercise) + 1 :][:1]:
+        print(f"Next: triton-measured exercise start {following}")
     return 0

@@ -1,60 +1,51 @@
 """Check a learner's file, in a process of its own that runs on the CPU interpreter."""
 
-import ast
 import importlib.util
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
-import textwrap
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from snippets.errors import UserError
 from snippets.exercises import catalog
-from snippets.exercises.catalog import Exercise
-from snippets.exercises.verdict import Verdict
+from snippets.exercises.verdict import OutOfTime, Verdict
 from snippets.running.script import interpreter_environment
 
-SECONDS = 4.0  # of CPU, for all the cases together
+SECONDS = 120.0  # of CPU, for all the cases together
 # Allowed on top of that by the clock, for importing torch from a slow disk. It ends an
 # answer that waits for ever without using the CPU.
 PATIENCE = 120.0
 
 
-@dataclass(frozen=True)
-class Report:
-    """The verdict on one file. It prints as `exercise check` shows it."""
-
-    exercise: Exercise
-    path: Path
-    source: str
-    verdict: Verdict
-
-    def __str__(self) -> str:
-        verdict = self.verdict
-        width = max((len(label) for label, *_ in verdict.passed), default=0)
-        lines = [self.exercise.name]
-        for label, moved, budget in verdict.passed:
-            lines.append(f"  ok    {label:{width}}  {moved:>9,} bytes of {budget:,}")
-        if verdict.case:
-            lines.append(f"  FAIL  {verdict.case}")
-        if verdict.problem is None:
-            return "\n".join([*lines, "", "Solved."])
-        lines.append("")
-        lines += [textwrap.fill(part, 80) for part in verdict.problem.splitlines()]
-        if verdict.line:
-            text = "".join(self.source.split("\n")[verdict.line - 1 : verdict.line])
-            lines += [f"  {self.path.name}:{verdict.line}", f"    {text.strip()[:200]}"]
-        return "\n".join(lines)
-
-
-def check(path: Path, seconds: float = SECONDS) -> Report:
+def check(path: Path, seconds: float = SECONDS) -> Verdict:
     """Judge a file against the exercise that it answers."""
     source = read_source(path)
-    exercise = catalog.answered_by(path, source)
-    verdict = _syntax_error(source) or _judge_apart(exercise, path, seconds)
-    return Report(exercise, path, source, verdict)
+    name = catalog.answered_by(path, source).name
+    for needed in ("torch", "triton"):
+        if not importlib.util.find_spec(needed):
+            raise ModuleNotFoundError(name=needed)
+    with tempfile.TemporaryDirectory() as folder:
+        answer = Path(folder, "verdict.pickle")
+        arguments = [answer, name, path.absolute(), seconds]
+        try:
+            child = subprocess.run(
+                [sys.executable, "-Pm", __name__, *map(str, arguments)],
+                env=interpreter_environment(),
+                stdin=subprocess.DEVNULL,
+                timeout=seconds + PATIENCE,
+            )
+            ended = f"Python ended with status {child.returncode}"
+            problem = f"{ended} before the check was complete"
+        except subprocess.TimeoutExpired as error:
+            waited = f"no verdict after {error.timeout:g} s"
+            problem = f"{waited}: is the file waiting for something?"
+        if not answer.exists():
+            return Verdict(name, str(path), source, problem=problem)
+        return pickle.loads(answer.read_bytes())
 
 
 def read_source(path: Path) -> str:
@@ -71,34 +62,36 @@ def read_source(path: Path) -> str:
     return source
 
 
-def _syntax_error(source: str) -> Verdict | None:
+def check_here(name: str, path: Path, seconds: float = SECONDS) -> Verdict:
+    """What the process of its own does. It must be on the CPU interpreter."""
+    from snippets.exercises.judge import judge
+    from snippets.running.stand_in import gpu_stand_in
+
+    with gpu_stand_in(lambda note: None), _time_limit(seconds):
+        return judge(name, read_source(path), str(path.resolve()))
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """Count CPU time, so that a busy machine gives the same verdict."""
+
+    def stop(*_: object) -> None:
+        raise OutOfTime(f"not finished after {seconds:g} s, which --seconds can raise")
+
+    before = signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, seconds, 1.0)
     try:
-        ast.parse(source)
-    except SyntaxError as error:
-        return Verdict(
-            problem=f"{type(error).__name__}: {error.msg}", line=error.lineno
-        )
-    return None
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, before)
 
 
-def _judge_apart(exercise: Exercise, path: Path, seconds: float) -> Verdict:
-    for needed in ("torch", "triton"):
-        if not importlib.util.find_spec(needed):
-            raise ModuleNotFoundError(name=needed)
-    with tempfile.TemporaryDirectory() as folder:
-        answer = Path(folder, "verdict.pickle")
-        arguments = [answer, exercise.name, path.absolute(), seconds]
-        try:
-            child = subprocess.run(
-                [sys.executable, "-Pm", f"{__package__}.judge", *map(str, arguments)],
-                env=interpreter_environment(),
-                stdin=subprocess.DEVNULL,
-                timeout=seconds + PATIENCE,
-            )
-        except subprocess.TimeoutExpired as error:
-            waited = f"no verdict after {error.timeout:g} s"
-            return Verdict(problem=f"{waited}: is the file waiting for something?")
-        if not answer.exists():
-            ended = f"Python ended with status {child.returncode}"
-            return Verdict(problem=f"{ended} before the check was complete")
-        return pickle.loads(answer.read_bytes())
+if __name__ == "__main__":
+    destination, exercise, file, limit = sys.argv[1:]
+    sys.path.append(str(Path(file).parent))  # last, so that it shadows no library
+    try:
+        outcome = check_here(exercise, Path(file), float(limit))
+    except KeyboardInterrupt:  # the parent has it too, and says so
+        sys.exit(130)
+    Path(destination).write_bytes(pickle.dumps(outcome))

@@ -1,83 +1,80 @@
 """Judge an answer in this process, which must be on Triton's CPU interpreter."""
 
-import importlib
 import linecache
 import math
-import pickle
 import re
-import runpy
-import signal
 import sys
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
+import numpy as np
 import torch
 
-from snippets.exercises import catalog, values
-from snippets.exercises.case import Case
-from snippets.exercises.catalog import Exercise
-from snippets.exercises.referee import Referee
-from snippets.exercises.verdict import Mistake, Verdict
-from snippets.running.stand_in import gpu_stand_in
+from snippets.exercises import values
+from snippets.exercises.case import Case, Task, as_list, task
+from snippets.exercises.pace import Pace
+from snippets.exercises.referee import Paced, Referee
+from snippets.exercises.verdict import Mistake, OutOfTime, Verdict
 from snippets.simulator.findings import OutOfBoundsError, counted
 from snippets.simulator.launches import SECTOR_BYTES
-from snippets.simulator.tracer import tracing
 
 
-class _OutOfTime(Mistake):
-    pass
+def judge(name: str, source: str, file: str = "answer.py") -> Verdict:
+    """Run an exercise's cases on `source`, in order, up to the first problem.
 
-
-def judge(exercise: Exercise, path: Path, seconds: float) -> Verdict:
-    """Run the cases in order up to the first problem, for `seconds` of CPU in all."""
-    task = importlib.import_module(exercise.task_module)
-    torch.manual_seed(0)
-    cases = [(case, case.expected(task.reference)) for case in task.cases()]
-    file, verdict = str(path.resolve()), Verdict()
+    `file` is what messages call the source. It need not exist.
+    """
+    verdict, pace = Verdict(name, file, source), Pace(file)
+    asked = task(name)
     try:
-        with gpu_stand_in(lambda note: None), _time_limit(seconds):
-            function = _load(file, exercise.function)
-            for case, expected in cases:
-                verdict.case = case.label
-                moved = _try(Referee(case, file), exercise.function, function, expected)
-                verdict.passed.append((case.label, moved, case.max_bytes))
-        verdict.case = None
+        function = _load(source, pace, asked.function)
+        for case in asked.cases:
+            referee = Referee(case, pace)
+            verdict.case, verdict.trace = case.label, referee.trace
+            _try(referee, asked, function)
+            moved = referee.trace.traffic.bytes_moved
+            verdict.passed.append((case.label, moved, case.max_bytes))
+        verdict.case = verdict.trace = None
     except (Mistake, Exception, SystemExit) as error:
         verdict.problem, verdict.line = _explain(error, file)
     return verdict
 
 
-def _load(file: str, name: str) -> Callable[..., Any]:
-    linecache.checkcache(file)
-    with tracing():  # the file may launch kernels of its own as it is read
-        function = runpy.run_path(file, run_name="answer").get(name)
-    if not callable(function):
+def _load(source: str, pace: Pace, name: str) -> Callable[..., Any]:
+    # Triton reads a kernel's text through linecache, which keeps an entry with no date.
+    lines = [f"{line}\n" for line in source.split("\n")]
+    linecache.cache[pace.file] = len(source), None, lines, pace.file
+    module = sys.modules["__answer__"] = ModuleType("__answer__")
+    module.__file__ = pace.file
+    code = compile(source, pace.file, "exec", dont_inherit=True)
+    # The file may launch kernels of its own as it is read.
+    with Paced(pace).recording(), pace.counting():
+        exec(code, vars(module))
+    if not callable(function := vars(module).get(name)):
         raise Mistake(
             f"the file has no function called {name}, which the checker calls"
         )
     return function
 
 
-def _try(
-    referee: Referee, name: str, function: Any, expected: list[torch.Tensor]
-) -> int:
-    """Raise a Mistake, or return the number of bytes that the answer moved."""
+def _try(referee: Referee, asked: Task, function: Callable[..., Any]) -> None:
+    """Raise a Mistake, unless the answer is right on the referee's case."""
     case, trace = referee.case, referee.trace
     try:
-        with referee.recording(), referee.guard:
-            results = case.results(function)
-    except _OutOfTime as error:
-        n_programs = math.prod(referee.current.grid)
-        if trace.n_launches < 100 and referee.running != (0, 0, 0) and n_programs > 200:
-            advice = "The interpreter is slow, so use larger blocks"
+        with referee.recording(), referee.guard, referee.pace.counting():
+            results = as_list(function(*referee.inputs.values()))
+    except OutOfTime as error:
+        if trace.n_launches:
+            launch = counted(math.prod(referee.current.grid), "program")
             error.args = (
-                f"out of time, in a launch of {n_programs:,} programs. {advice}",
+                f"{error}. It was in launch {trace.n_launches:,}, of {launch}: the "
+                "interpreter is slow, so use larger blocks",
             )
         raise
-    values.check_form(name, results, expected, case)
+    expected = case.expected(asked.reference)
+    values.check_form(asked.function, results, expected)
     for finding in trace.findings:
         # An answer may leave part of a scratch tensor unwritten, but not of a result.
         storages = [referee.named(result).storage for result in results]
@@ -87,7 +84,6 @@ def _try(
         _check_written(referee, result)
         _check_values(referee, result, right)
     _check_traffic(referee, case)
-    return trace.traffic.bytes_moved
 
 
 def _check_written(referee: Referee, result: torch.Tensor) -> None:
@@ -106,16 +102,17 @@ def _check_written(referee: Referee, result: torch.Tensor) -> None:
     )
 
 
-def _check_values(referee: Referee, result: torch.Tensor, right: torch.Tensor) -> None:
-    if not (wrong := values.wrong_elements(result, right, referee.case)):
+def _check_values(referee: Referee, result: torch.Tensor, right: np.ndarray) -> None:
+    got = result.detach().numpy()
+    if not (wrong := values.wrong_elements(got, right, referee.case)):
         return
     view, line = referee.named(result), None
-    sentences = [values.describe(view, result, right, wrong)]
+    sentences = [values.describe(view, got, right, wrong)]
     if found := referee.last_write(view, wrong[0]):
         program, access = found
         line = access.site.line
         sentences.append(f"Program {program} wrote it last, on line {line}")
-    if values.is_undefined(result.flatten()[wrong[0]]):
+    if values.is_undefined(got.flat[wrong[0]]):
         if view.storage in referee.updated:
             sentences.append(
                 "An atomic builds on what is there: did it start as zeros?"
@@ -170,6 +167,8 @@ def _explain(error: BaseException, file: str) -> tuple[str, int | None]:
         return str(error), error.line or line
     if isinstance(error, OutOfBoundsError):
         return error.finding.message, error.finding.site.line
+    if isinstance(error, SyntaxError) and error.filename == file:
+        return f"{type(error).__name__}: {error.msg}", error.lineno
     if isinstance(error, SystemExit):
         return "the file ends Python here, before it can be checked", line
     if isinstance(error, NotImplementedError) and frames[-1].filename == file:
@@ -178,31 +177,3 @@ def _explain(error: BaseException, file: str) -> tuple[str, int | None]:
         return "a pointer cannot be indexed: write x_ptr + offsets", line
     gist = str(error).strip().splitlines()[:1]
     return ": ".join([type(error).__name__, *gist])[:400], line
-
-
-@contextmanager
-def _time_limit(seconds: float) -> Iterator[None]:
-    """Count CPU time, so that a busy machine gives the same verdict."""
-
-    def stop(*_: object) -> None:
-        raise _OutOfTime(
-            f"still running after {seconds:g} s: is there an endless loop?"
-        )
-
-    before = signal.signal(signal.SIGPROF, stop)
-    signal.setitimer(signal.ITIMER_PROF, seconds, 1.0)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, before)
-
-
-if __name__ == "__main__":
-    destination, name, answer, limit = sys.argv[1:]
-    sys.path.append(str(Path(answer).parent))  # last, so that it shadows no library
-    try:
-        outcome = judge(catalog.find(name), Path(answer), float(limit))
-    except KeyboardInterrupt:  # the parent has it too, and says so
-        sys.exit(130)
-    Path(destination).write_bytes(pickle.dumps(outcome))

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from snippets.exercises.case import Case
+from snippets.exercises.pace import Pace
 from snippets.exercises.torch_guard import TorchGuard
 from snippets.exercises.verdict import Mistake
 from snippets.paths import PACKAGE
@@ -21,19 +22,41 @@ from snippets.simulator.tracer import Recorder
 from snippets.simulator.views import View
 
 
-class Referee(Recorder):
-    """The tracer's recorder, with the rules of a case added."""
+class Paced(Recorder):
+    """The tracer's recorder, which also tells a `Pace` of each step forward."""
 
-    def __init__(self, case: Case, file: str) -> None:
+    def __init__(self, pace: Pace) -> None:
         super().__init__()
-        self.case, self.file = case, file
+        self.pace = pace
+
+    @contextmanager
+    def launch(self, kernel: Callable[..., Any]) -> Iterator[None]:
+        with super().launch(kernel):
+            yield
+        self.pace.in_python()
+
+    def program(self, program: Program) -> None:
+        super().program(program)
+        self.pace.in_program(self.current.program_name(program))
+
+    def access(self, addresses: Any, mask: Any, *rest: Any) -> Any:
+        self.pace.reach(np.where(mask, addresses, 0).tobytes())
+        return super().access(addresses, mask, *rest)
+
+
+class Referee(Paced):
+    """A recorder with the rules of a case added. `inputs` are the case's arguments."""
+
+    def __init__(self, case: Case, pace: Pace) -> None:
+        super().__init__(pace)
+        self.case, self.inputs = case, case.tensors()
         self.guard = TorchGuard()
         self.updated: set[int] = set()  # the storages that atomics went to
         self.undefined_lines: list[int] = []
         self._inputs = {
-            self.view(name, tensor).storage: name
-            for name, tensor in case.tensors.items()
-            if name != case.into
+            self.view(name, value).storage: name
+            for name, value in self.inputs.items()
+            if isinstance(value, torch.Tensor)
         }
 
     @contextmanager
@@ -42,7 +65,7 @@ class Referee(Recorder):
             allowed = counted(int(self.case.max_launches), "launch", "launches")
             raise Mistake(f"this launch is one too many: the task allows {allowed}")
         file = kernel.__code__.co_filename
-        if file != self.file and Path(file).is_relative_to(PACKAGE):
+        if file != self.pace.file and Path(file).is_relative_to(PACKAGE):
             raise Mistake(f"{kernel.__name__} is one of the site's kernels, not yours")
         _refuse_plain_globals(kernel)
         self.guard.in_launch = True

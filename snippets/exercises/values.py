@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 
 from snippets.exercises.case import Case
@@ -9,14 +10,13 @@ from snippets.exercises.verdict import Mistake
 from snippets.simulator.findings import counted
 from snippets.simulator.views import View
 
-RTOL = {torch.float32: 1e-5, torch.float16: 2e-3, torch.bfloat16: 1.6e-2}
+RTOL = {"float32": 1e-5, "float16": 2e-3}
 
 
-def check_form(
-    function: str, results: list[Any], expected: list[torch.Tensor], case: Case
-) -> None:
+def check_form(function: str, results: list[Any], expected: list[np.ndarray]) -> None:
     """The results are as many tensors as expected, of the right shapes and dtypes."""
-    if len(results) != len(expected) or not all(map(torch.is_tensor, results)):
+    tensors = all(isinstance(result, torch.Tensor) for result in results)
+    if len(results) != len(expected) or not tensors:
         kinds = [
             "None" if one is None else f"a {type(one).__name__}" for one in results
         ]
@@ -24,53 +24,53 @@ def check_form(
         raise Mistake(f"{function} returned {' and '.join(kinds)}, not {wanted}")
     for result, right in zip(results, expected, strict=True):
         for what, got, want in [
-            ("shape", tuple(result.shape), tuple(right.shape)),
-            ("dtype", result.dtype, right.dtype),
+            ("shape", tuple(result.shape), right.shape),
+            ("dtype", str(result.dtype), f"torch.{right.dtype}"),
         ]:
             if got != want:
                 raise Mistake(f"{function} returned {what} {got}, not {want}")
-        if not (case.into or result.is_contiguous()):
+        if not result.is_contiguous():
             raise Mistake(
                 f"{function} returned a tensor with strides {result.stride()}, which "
                 "is not contiguous: empty_like keeps strides, so allocate by shape"
             )
 
 
-def wrong_elements(result: torch.Tensor, right: torch.Tensor, case: Case) -> list[int]:
+def wrong_elements(result: np.ndarray, right: np.ndarray, case: Case) -> list[int]:
     """Positions in `result.flatten()` that are too far from the right value."""
     wrong = result != right
-    if right.is_floating_point():
-        rtol = RTOL[right.dtype] if case.rtol is None else case.rtol
-        typical = right[right.isfinite()].double().abs().mean().nan_to_num().item()
+    if right.dtype.kind == "f":
+        rtol = RTOL[right.dtype.name] if case.rtol is None else case.rtol
+        result, right = result.astype(np.float64), right.astype(np.float64)
+        sizes = np.abs(right[np.isfinite(right)])
+        typical = sizes.mean() if sizes.size else 0.0
         atol = rtol * typical if case.atol is None else case.atol
-        wrong = ~result.double().isclose(right.double(), rtol, atol, equal_nan=True)
-    return wrong.flatten().nonzero().flatten().tolist()
+        wrong = ~np.isclose(result, right, rtol, atol, equal_nan=True)
+    return np.flatnonzero(wrong).tolist()
 
 
 def describe(
-    view: View, result: torch.Tensor, right: torch.Tensor, wrong: list[int]
+    view: View, result: np.ndarray, right: np.ndarray, wrong: list[int]
 ) -> str:
     """Such as `out[3] is 1.5, but should be 2.5 (7 of 100 elements are wrong)`."""
-    first, rights = wrong[0], right.flatten()
-    got = result.flatten()[first]
-    text = (
-        f"{view.label(first)} is {_shown(got)}, but should be {_shown(rights[first])}"
-    )
+    first = wrong[0]
+    got, wanted = result.flat[first], right.flat[first]
+    text = f"{view.label(first)} is {_shown(got)}, but should be {_shown(wanted)}"
     if len(wrong) > 1:
         text += f" ({len(wrong):,} of {view.numel:,} elements are wrong)"
     # Among random float32 values, a match is no accident: an index is off.
-    homes = (rights == got).nonzero().flatten().tolist()
-    if right.dtype == torch.float32 and len(homes) == 1 and got != got.round():
+    homes = np.flatnonzero(right == got).tolist()
+    if right.dtype == np.float32 and len(homes) == 1 and got != got.round():
         text += f". That value belongs in {view.label(homes[0])}"
     return text
 
 
-def _shown(value: torch.Tensor) -> str:
-    return f"{value.item():.6g}" if value.is_floating_point() else str(value.item())
+def _shown(value: np.generic) -> str:
+    return f"{value.item():.6g}" if value.dtype.kind == "f" else str(value.item())
 
 
-def is_undefined(value: torch.Tensor) -> bool:
+def is_undefined(value: Any) -> bool:
     """Whether a value came from what stands in a trace for undefined memory."""
-    if value.is_floating_point():
-        return bool(value.isnan())
-    return abs(value.item()) > torch.iinfo(value.dtype).max // 2
+    if value.dtype.kind == "f":
+        return bool(np.isnan(value))
+    return abs(value.item()) > np.iinfo(value.dtype).max // 2

@@ -4,13 +4,9 @@ import importlib
 import re
 
 from snippets.exercises import catalog, checker
-from snippets.exercises.judge import judge
+from snippets.exercises.case import task
 
 EXERCISES = catalog.exercises()
-
-
-def task(exercise):
-    return importlib.import_module(exercise.task_module)
 
 
 def solution(exercise):
@@ -26,21 +22,19 @@ def edited(exercise, edits):
     return source
 
 
-def judged(exercise, source, folder, seconds=60):
-    """The report on `source`. The time is generous: only its own tests reach it."""
+def judged(exercise, source, folder):
     path = folder / "answer.py"
     path.write_bytes(source.encode())
-    verdict = judge(exercise, path, seconds)
-    return checker.Report(exercise, path, checker.read_source(path), verdict)
+    return checker.check_here(exercise.name, path)
 
 
 def assert_solved(report):
-    assert report.verdict.problem is None, str(report)
-    assert len(report.verdict.passed) == len(list(task(report.exercise).cases()))
+    assert report.problem is None, str(report)
+    assert len(report.passed) == len(task(report.exercise).cases)
 
 
 def assert_told(report, message):
     """`...` in `message` stands for any text."""
-    assert report.verdict.problem, f"it passed:\n{report}"
+    assert report.problem, f"it passed:\n{report}"
     pattern = ".*".join(map(re.escape, message.split("...")))
     assert re.search(pattern, " ".join(str(report).split())), str(report)

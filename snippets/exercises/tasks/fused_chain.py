@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator
 
-import torch
+import numpy as np
 
-from snippets.exercises.case import Case
+from snippets.exercises.case import Case, Draws
 
 LESSON = "fusion"
 LEVEL = "practice"
 
 
 def reference(
-    weight: torch.Tensor, m: torch.Tensor, v: torch.Tensor, lr: float, decay: float
-) -> torch.Tensor:
-    return weight - lr * (m / (v.sqrt() + 1e-8) + decay * weight)
+    weight: np.ndarray, m: np.ndarray, v: np.ndarray, lr: float, decay: float
+) -> np.ndarray:
+    return weight - lr * (m / (np.sqrt(v) + 1e-8) + decay * weight)
 
 
-def cases() -> Iterator[Case]:
+def cases(draw: Draws) -> Iterator[Case]:
     for n in (1024, 100, 2049, 1):
-        tensors = {"weight": torch.randn(n), "m": torch.randn(n), "v": torch.rand(n)}
+        tensors = {"weight": draw.normal(n), "m": draw.normal(n), "v": draw.uniform(n)}
         arguments = {**tensors, "lr": 0.1, "decay": 0.25}
         yield Case(f"n = {n}", arguments, max_bytes=16 * n)

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-import torch
+import numpy as np
 
-from snippets.exercises.case import Case
+from snippets.exercises.case import Case, Draws
 
 LESSON = "basics"
 LEVEL = "warm-up"
 
 
-def reference(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+def reference(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return x + y
 
 
-def cases() -> Iterator[Case]:
+def cases(draw: Draws) -> Iterator[Case]:
     for n in (1024, 100, 2049, 1, 0):
-        arguments = {"x": torch.randn(n), "y": torch.randn(n)}
+        arguments = {"x": draw.normal(n), "y": draw.normal(n)}
         yield Case(f"n = {n}", arguments, max_bytes=12 * n)
