@@ -6,8 +6,8 @@ page in docs/exercises. `catalog` finds them. There are two ways in to the one j
 `judge.judge(name, source, file="answer.py")`
     judges an answer's text in this process, and returns a `verdict.Verdict`. That
     prints as the command shows it, and its `trace` is that of the failing case. It
-    starts no process, sets no signal and reads neither a clock nor a file, so it also
-    runs in a web page. An endless loop is found by counting lines, in `pace`.
+    starts no process, sets no signal and reads no clock, so it also runs in a web page.
+    An endless loop is found by counting lines, in `pace`.
 `checker.check(path)`
     is what the command calls. It runs the judge in a process of its own, under a limit
     on time, where `device="cuda"` means the CPU.

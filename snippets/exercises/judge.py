@@ -17,6 +17,7 @@ from snippets.exercises.case import Case, Task, as_list, task
 from snippets.exercises.pace import Pace
 from snippets.exercises.referee import Paced, Referee
 from snippets.exercises.verdict import Mistake, OutOfTime, Verdict
+from snippets.pitfalls.errors.catalog import explain
 from snippets.simulator.findings import OutOfBoundsError, counted
 from snippets.simulator.launches import SECTOR_BYTES
 
@@ -157,7 +158,7 @@ def _check_traffic(referee: Referee, case: Case) -> None:
 
 def _explain(error: BaseException, file: str) -> tuple[str, int | None]:
     """A short message, and the line of the answer at which it arose."""
-    frames = traceback.extract_tb(error.__traceback__)
+    frames, whole = traceback.extract_tb(error.__traceback__), error
     # The interpreter wraps an error once for each kernel function that it leaves.
     while type(error).__name__ == "InterpreterError" and error.__cause__:
         error = error.__cause__
@@ -176,4 +177,6 @@ def _explain(error: BaseException, file: str) -> tuple[str, int | None]:
     if line and re.search(r"_ptr\[(?!:|None)", linecache.getline(file, line)):
         return "a pointer cannot be indexed: write x_ptr + offsets", line
     gist = str(error).strip().splitlines()[:1]
-    return ": ".join([type(error).__name__, *gist])[:400], line
+    message = ": ".join([type(error).__name__, *gist])[:400]
+    cause = explain("".join(traceback.format_exception(whole)))
+    return f"{message}\n{cause}" if cause else message, line

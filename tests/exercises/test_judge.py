@@ -50,6 +50,11 @@ def test_the_verdict_holds_the_trace_of_the_failing_case():
     assert judged({}).trace is None
 
 
+def test_a_known_error_comes_with_its_cause():
+    verdict = judged({"tl.arange(0, BLOCK)": "tl.arange(0, BLOCK - 1)"})
+    assert_told(verdict, "must be a power of 2...See troubleshooting/errors.html#")
+
+
 def test_a_wrong_value_is_the_same_on_every_run():
     first, second = (judged({"x + y, mask": "x - y, mask"}) for _ in range(2))
     assert "but should be" in first.problem and first.problem == second.problem

@@ -18,7 +18,7 @@ def reference(
 
 
 def cases(draw: Draws) -> Iterator[Case]:
-    for m, n, scale in [(4, 64, 1), (5, 100, 1), (1, 1, 1), (3, 48, 0.001)]:
+    for m, n, scale in [(4, 64, 1), (5, 100, 1), (3, 48, 0.001), (1, 1, 1)]:
         x, residual = (scale * draw.normal(m, n) for _ in range(2))
         tensors = {"x": x, "residual": residual, "weight": draw.normal(n)}
         label = f"{m} × {n}, values near ±{scale}"
