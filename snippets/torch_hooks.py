@@ -7,6 +7,7 @@ import functools
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
+from unittest import mock
 
 import torch
 from torch.autograd import forward_ad
@@ -166,3 +167,50 @@ def without_autograd_cache() -> AbstractContextManager[None]:
     from torch._functorch import config
 
     return config.patch(enable_autograd_cache=False)
+
+
+# Inside this, no `TorchFunctionMode` sees a call.
+without_function_modes = _find("_C.DisableTorchFunction")
+
+
+def is_in_function_mode(mode: object) -> bool:
+    """Whether `mode` will see the next call."""
+    return mode in _find("overrides._get_current_function_mode_stack")()
+
+
+def around_backward(
+    context: Callable[[], AbstractContextManager[Any]],
+) -> AbstractContextManager[Any]:
+    """Run the backward method of every `autograd.Function` inside `context()`."""
+    node = _find("autograd.function.BackwardCFunction")
+    methods = {
+        name: functools.partialmethod(_within, context, method)
+        for name, method in vars(node).items()
+        if name.startswith("apply")
+    }
+    return mock.patch.multiple(node, **methods)
+
+
+def _within(node: Any, context: Any, method: Any, *args: Any) -> Any:
+    with context():
+        return method(node, *args)
+
+
+def default_devices_through(move: Callable[[Any], Any]) -> AbstractContextManager[Any]:
+    """Where a device is to become the default, let `move(device)` do so instead."""
+    choose = DeviceContext.__init__
+    return mock.patch.object(
+        DeviceContext, "__init__", lambda self, device: choose(self, move(device))
+    )
+
+
+def tensors_in(value: Any) -> list[torch.Tensor]:
+    """Those in any nest of lists, tuples and dictionaries, and those of descriptors."""
+    if isinstance(value, torch.Tensor):
+        return [value]
+    if isinstance(value, dict):
+        return tensors_in([*value.values()])
+    if isinstance(value, tuple | list):
+        return [tensor for part in value for tensor in tensors_in(part)]
+    base = getattr(value, "base", None)
+    return [base] if isinstance(base, torch.Tensor) else []

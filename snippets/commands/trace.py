@@ -9,7 +9,9 @@ from snippets.errors import UserError
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "The exit status is 1 if a bug was found or the script failed."
-    parser.add_argument("file", type=Path, metavar="FILE", help="your script")
+    parser.add_argument(
+        "file", type=Path, metavar="FILE", help="your script, notebook or file of tests"
+    )
     parser.add_argument(
         "arguments", nargs="*", metavar="ARG", help="for the script; put -- before them"
     )
@@ -26,11 +28,15 @@ def run(args: argparse.Namespace) -> int:
         if not importlib.util.find_spec(needed):
             raise ModuleNotFoundError(name=needed)
     from snippets.drawing import page
-    from snippets.running.script import trace_script
+    from snippets.running.script import TraceInterrupt, trace_script
 
     out = args.out or Path(f"{args.file.stem}.trace.html")
     _check_destination(out, page.MARK)
-    trace = trace_script(args.file, args.arguments)
+    try:
+        trace = trace_script(args.file, args.arguments)
+    except TraceInterrupt as interrupt:
+        print(f"\n{interrupt.trace}")
+        return 130
     print(f"\n{trace}")
     if trace.n_launches:
         html = page.standalone(trace, f"Trace of {args.file.name}")

@@ -117,7 +117,7 @@ def describe(function: Any, binary: Any, target: str) -> Compiled:
     """The facts about `binary`, which Triton compiled from `function`."""
     lines, first_line = inspect.getsourcelines(function)
     parameters = inspect.signature(function).parameters.values()
-    registers, spilled_bytes = _registers_and_spills(binary.asm)
+    registers, spilled_bytes = registers_and_spills(binary.asm)
     return Compiled(
         module=function.__module__,
         name=function.__name__,
@@ -138,7 +138,7 @@ def describe(function: Any, binary: Any, target: str) -> Compiled:
     )
 
 
-def _registers_and_spills(stages: dict[str, Any]) -> tuple[int, int]:
+def registers_and_spills(stages: dict[str, Any]) -> tuple[int, int]:
     """Triton asks the driver for these. With no driver, they are in the binary."""
     if "amdgcn" in stages:
         report = stages["amdgcn"]

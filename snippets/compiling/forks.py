@@ -2,6 +2,9 @@
 
 A server imports torch and Triton once, and forks for every run. It imports no kernel,
 so each run sees the files as they are then.
+
+The standard library's fork server would not do. It is one to a process, where Triton's
+modes need one each, and its children run the caller's main module again.
 """
 
 import atexit
@@ -10,6 +13,7 @@ import gc
 import json
 import os
 import runpy
+import select
 import subprocess
 import sys
 import tempfile
@@ -17,6 +21,8 @@ import threading
 import traceback
 from pathlib import Path
 from typing import NoReturn
+
+from snippets import children
 
 Variables = frozenset[tuple[str, str]]
 
@@ -88,10 +94,17 @@ def _serve() -> None:
         triton_key()  # a hash of the whole compiler, which Triton keeps
     gc.freeze()
     gc.enable()
+    server = os.getpid()
     for request in requests:
+        ended, running = os.pipe()
         if not (child := os.fork()):
+            children.die_with(server)
             answers.close()
             _run(*json.loads(request))
+        os.close(running)
+        if requests in select.select([requests, ended], [], [])[0]:
+            return  # nobody asks during a run, so whoever asked for this one is gone
+        os.close(ended)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         print(status, file=answers, flush=True)
 

@@ -74,8 +74,10 @@ def check_limits(call: twofold.Call, binary: Any, target: str) -> None:
 def refusal(kernel: str, target: str, error: Exception, log: str = "") -> RefusedError:
     """Read a launch's error, and the `log` that the compiler printed meanwhile."""
     reason, (file, line) = str(error), readers_line(error)
-    if isinstance(error, triton.CompilationError):
-        for in_file, at, words in twofold.sources_of_refusal(error):
+    if isinstance(error, KeyError):
+        reason = reason.strip("'")
+    if sources := list(twofold.sources_of_refusal(error)):
+        for in_file, at, words in sources:
             reason = _unwrapped(words) or reason
             if in_file and is_readers(in_file):
                 file, line = in_file, at
@@ -95,7 +97,10 @@ def readers_line(error: BaseException | None = None) -> tuple[str, int]:
     frames = [*traceback.walk_stack(None)][::-1]
     frames += traceback.walk_tb(error.__traceback__ if error else None)
     places = [(frame.f_code.co_filename, line) for frame, line in frames]
-    return ([("", 0)] + [place for place in places if is_readers(place[0])])[-1]
+    own = [
+        (file, line) for file, line in places if file != "<string>" and is_readers(file)
+    ]
+    return own[-1] if own else ("", 0)
 
 
 def _unwrapped(words: str) -> str:

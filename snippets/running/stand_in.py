@@ -5,155 +5,162 @@ card get an H100's answers. Only the reader's own code is told so: PyTorch and T
 still see the truth. Nothing is timed, because the interpreter's times mean nothing.
 """
 
-import math
+import functools
+import pkgutil
 import sys
+import traceback
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 from unittest import mock
 
 import torch
-import triton
-import triton.testing
-from torch.overrides import TorchFunctionMode
-from torch.utils._device import DeviceContext
 
-from snippets import triton_hooks
-from snippets.kernels.device import H100_SM_COUNT
-from snippets.paths import PACKAGE
+from snippets.compiling.cards import H100, Card
+from snippets.compiling.checking import gpu_target
+from snippets.compiling.compiler import registers_and_spills
+from snippets.paths import is_readers
+from snippets.running import answers, timing
+from snippets.running.placement import CUDA, Placement, is_cuda
+from snippets.running.timing import UNTIMED
+from snippets.triton_hooks.pretending import pretend_driver
 
-CUDA = torch.device("cuda", 0)
-CARD = SimpleNamespace(
-    name="CPU interpreter",
-    major=9,
-    minor=0,
-    multi_processor_count=H100_SM_COUNT,
-    warp_size=32,
-    total_memory=80 * 2**30,
-)
-UNTIMED = "Benchmarks were skipped, and timings are NaN: the CPU cannot time a kernel."
+__all__ = ["CARD", "CUDA", "UNTIMED", "gpu_stand_in", "is_readers"]
 
-_LIBRARIES = (
-    *(f"{Path(module.__file__ or '').parent}/" for module in (torch, triton)),
-    *(f"{PACKAGE / name}" for name in ("ops", "running", "runtime", "simulator")),
-    f"{PACKAGE / 'triton_hooks'}",
-    "<frozen",
-)
-
-
-def is_readers(file: str) -> bool:
-    return not file.startswith(_LIBRARIES)
+CARD = answers.torch_properties(H100)
+Note = Callable[[str], None]
 
 
 @contextmanager
-def gpu_stand_in(note: Callable[[str], None]) -> Iterator[None]:
-    """Stand in for a GPU in a `with` block. `note` is told what was left out."""
+def gpu_stand_in(
+    note: Note,
+    card: Card = H100,
+    strict: bool = False,
+    fooled: Callable[[str], bool] = is_readers,
+) -> Iterator[Placement]:
+    """Stand in for a GPU in a `with` block. `note` is told what was left out.
 
-    def untimed(result: Any) -> Any:
-        note(UNTIMED)
-        return result
-
-    def do_bench(function: Any, *args: Any, quantiles: Any = None, **_: Any) -> Any:
-        return untimed([math.nan] * len(quantiles) if quantiles else math.nan)
-
-    event = mock.Mock(elapsed_time=lambda end: untimed(math.nan))
-    answers = {
-        "is_available": True,
-        "is_bf16_supported": True,
-        "device_count": 1,
-        "current_device": 0,
-        "get_device_name": CARD.name,
-        "get_device_capability": (CARD.major, CARD.minor),
-        "get_device_properties": CARD,
-        "synchronize": None,
-        "set_device": None,
-        "device": nullcontext(),
-        "Event": event,
-    }
-    mode = _OnTheCpu()
-    backward = torch.autograd.function.BackwardCFunction.apply
-    choose_default = DeviceContext.__init__
-
-    def backward_on_cpu(*args: Any) -> Any:
-        with mode:  # PyTorch leaves a mode for the length of a call such as backward()
-            return backward(*args)
-
+    With `strict`, a tensor that was never put on the card is known to be on the host.
+    Code in the files that are `fooled` believes in the card.
+    """
+    placement = Placement(fooled, strict)
+    for_readers = answers.answers(card, note) | _on_the_cpu() | _left_out(note)
     patches = {
-        "triton.testing.do_bench": do_bench,
-        "triton.testing.do_bench_cudagraph": do_bench,
-        "triton.testing.Mark.run": lambda *args, **kwargs: untimed(None),
-        "torch.autograd.function.BackwardCFunction.apply": backward_on_cpu,
-        "torch.utils._device.DeviceContext.__init__": lambda self, device: (
-            choose_default(self, mode.moved(device))
-        ),
-        **{f"torch.cuda.{name}": _answer(name, one) for name, one in answers.items()},
+        **{name: _either(name, one, placement) for name, one in for_readers.items()},
+        **timing.patches(note),
+        "torch.autocast.__init__": _autocast(note),
+        "torch.library.Library.impl": _registering(placement),
     }
-    driver = SimpleNamespace(
-        get_active_torch_device=mode.claimed,
-        get_current_device=lambda: 0,
-        get_current_target=lambda: triton.backends.compiler.GPUTarget("cuda", 90, 32),
+    driver = pretend_driver(
+        gpu_target(card.target),
+        answers.triton_properties(card),
+        placement.claimed,
+        registers_and_spills,
     )
     with ExitStack() as stack:
         for name, replacement in patches.items():
             stack.enter_context(mock.patch(name, replacement))
-        stack.enter_context(triton_hooks.active_driver(driver))
-        stack.enter_context(mode)
-        yield
+        stack.enter_context(driver)
+        stack.enter_context(placement.pretending())
+        yield placement
 
 
-def _answer(name: str, answer: Any) -> Any:
-    """A stand-in for `torch.cuda.<name>` that gives `answer` to the reader's code."""
-    original = getattr(torch.cuda, name)
+def _either(name: str, answer: Callable[..., Any], placement: Placement) -> Any:
+    """What calls `answer` for the reader's code, and the real `name` for any other."""
+    original = pkgutil.resolve_name(name)
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        if is_readers(sys._getframe(1).f_code.co_filename):
-            return answer
-        return original(*args[isinstance(original, type) :], **kwargs)
+        for_reader = placement.is_called_by_reader(sys._getframe(1))
+        return (answer if for_reader else original)(*args, **kwargs)
 
-    if isinstance(original, type):  # PyTorch's own annotations need it to stay a class
-        return type(name, (original,), {"__new__": call})
-    return call
+    if not isinstance(original, type):
+        return functools.wraps(original)(call)
+
+    # PyTorch's own annotations and checks need it to stay a class.
+    class Either(type(original)):  # type: ignore[misc]
+        __call__ = staticmethod(call)
+
+        def __instancecheck__(cls, instance: object) -> bool:
+            return isinstance(instance, original)
+
+    return Either(original.__name__, (original,), {"__module__": original.__module__})
 
 
-class _OnTheCpu(TorchFunctionMode):
-    """Turns "cuda" into "cpu" on the way in, and back again on the way out."""
+def _on_the_cpu() -> dict[str, Callable[..., Any]]:
+    """These take the name of a device, and work as well with the CPU's."""
 
-    asked_for_cuda = False
+    def moved(name: str, *usual: str) -> Callable[..., Any]:
+        original = pkgutil.resolve_name(name)
+        cpu = lambda x: "cpu" if is_cuda(x) else x
+        return lambda *args, **kwargs: original(
+            *map(cpu, args or usual), **{key: cpu(x) for key, x in kwargs.items()}
+        )
 
-    def claimed(self) -> torch.device:
-        self.asked_for_cuda = True
-        return CUDA
+    names = "Generator get_autocast_dtype amp.custom_fwd amp.custom_bwd"
+    return {
+        **{f"torch.{name}": moved(f"torch.{name}") for name in names.split()},
+        "torch.is_autocast_enabled": moved("torch.is_autocast_enabled", "cpu"),
+        "torch.get_autocast_gpu_dtype": moved("torch.get_autocast_dtype", "cpu"),
+    }
 
-    def moved(self, value: Any) -> Any:
-        if isinstance(value, str | torch.device) and str(value).startswith("cuda"):
-            self.asked_for_cuda = True
-            return "cpu"
-        return value
 
-    def __torch_function__(
-        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        kwargs = dict(kwargs or {})
-        attribute = getattr(getattr(function, "__self__", None), "__name__", None)
-        if attribute in ("is_cuda", "device") and self._claims_cuda(args[0], attribute):
-            return CUDA if attribute == "device" else True
-        if function is torch.device:
-            return function(*args, **kwargs)
-        if function is torch.Tensor.cuda:
-            self.claimed()
-            return args[0]
-        if function is torch.Tensor.to:
-            args = [self.moved(argument) for argument in args]
-        if "device" in kwargs:
-            device = kwargs["device"]
-            kwargs["device"] = self.moved(CUDA if isinstance(device, int) else device)
-        return function(*args, **kwargs)
+def _left_out(note: Note) -> dict[str, Callable[..., Any]]:
+    """These would compile for the CPU, which takes long and says nothing of a card."""
 
-    def _claims_cuda(self, tensor: torch.Tensor, attribute: str) -> bool:
-        caller = sys._getframe(2)
-        while caller.f_back and caller.f_code.co_name == "__torch_function__":
-            caller = caller.f_back
-        wanted = self.asked_for_cuda or attribute == "is_cuda"
-        return wanted and tensor.is_cpu and is_readers(caller.f_code.co_filename)
+    def compile_nothing(model: Any = None, **options: Any) -> Any:
+        note("torch.compile was left out: the code that it was given ran as written.")
+        return compile_nothing if model is None else model
+
+    def check_nothing(*args: Any, **kwargs: Any) -> dict[str, str]:
+        note("torch.library.opcheck was left out: it needs the card.")
+        return {}
+
+    return {"torch.compile": compile_nothing, "torch.library.opcheck": check_nothing}
+
+
+def _autocast(note: Note) -> Callable[..., None]:
+    begin = torch.autocast.__init__
+
+    def on_cpu(
+        self: Any, device_type: str, dtype: Any = None, *a: Any, **k: Any
+    ) -> None:
+        if device_type == "cuda":
+            note(
+                "Autocast followed the CPU's rules: a softmax, a norm or a sum stayed "
+                "in 16 bits, where a card would have given float32."
+            )
+            nested = torch.is_autocast_enabled("cpu")
+            device_type, dtype = "cpu", dtype or (None if nested else torch.float16)
+        begin(self, device_type, dtype, *a, **k)
+
+    return on_cpu
+
+
+def _registering(placement: Placement) -> Callable[..., Any]:
+    """An operator's code for the card is registered for the CPU, and stays fooled."""
+    register, torch_folder = torch.library.Library.impl, Path(torch.__file__).parent
+    for_card: set[tuple[str, str]] = set()
+
+    def impl(self: Any, op_name: Any, fn: Any, dispatch_key: str = "", **k: Any) -> Any:
+        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(None))
+        registrars = (f"{torch_folder}/library", f"{torch_folder}/_library", __file__)
+        asker = next(file for file in files if not file.startswith(registrars))
+        if not placement.fooled(asker) or fn is torch.library.fallthrough_kernel:
+            return register(self, op_name, fn, dispatch_key, **k)
+        key = dispatch_key or self.dispatch_key
+        name, cpu_key = f"{self.ns}::{op_name}", key.replace("CUDA", "CPU")
+        if "CUDA" in key:
+            for_card.add((name, cpu_key))
+            k["allow_override"] = True
+        elif (name, key) in for_card:
+            return None
+
+        @functools.wraps(fn)
+        def fooled(*args: Any, **kwargs: Any) -> Any:
+            with placement.resumed():
+                return fn(*args, **kwargs)
+
+        return register(self, op_name, fooled, cpu_key, **k)
+
+    return impl

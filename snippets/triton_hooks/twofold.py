@@ -7,6 +7,7 @@ Triton must have been imported with its interpreter off, so that every kernel is
 import functools
 import gc
 import operator
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -162,19 +163,32 @@ def tuner_would_skip(error: BaseException | None) -> bool:
 
 
 def sources_of_refusal(error: BaseException) -> Iterator[tuple[str, int, str]]:
-    """The file, line and words of each level of a `CompilationError`.
+    """The file, line and words of each level of an error in a kernel's source.
 
     The kernel comes first, and then each function that was called on the way down.
     """
+    if not isinstance(error, triton.CompilationError):
+        # Before it compiles, Triton reads the source for the names that it uses.
+        function = node = None
+        for frame, _ in traceback.walk_tb(error.__traceback__):
+            if frame.f_code.co_name == "cache_key":
+                function, node = frame.f_locals["self"], None
+            elif frame.f_code.co_qualname.startswith("DependenciesFinder.visit"):
+                node = frame.f_locals["node"]
+        if function is not None and node:
+            yield *_place(function, node), str(error)
+        return
     # The error holds only the text of a function, but it is the very same string.
     known = {id(x.src): x for x in gc.get_objects() if issubclass(type(x), _JIT)}
     cause: Any = error
     while isinstance(cause, triton.CompilationError):
-        file, line = "", 0
-        if function := known.get(id(cause.src)):
-            decorators = len(function.raw_src) - len(function.src.splitlines())
-            line = function.starting_line_number + decorators - 1
-            line += getattr(cause.node, "lineno", 1)
-            file = function.fn.__code__.co_filename
-        yield file, line, cause.error_message or ""
+        function = known.get(id(cause.src))
+        place = ("", 0) if function is None else _place(function, cause.node)
+        yield *place, cause.error_message or ""
         cause = cause.__cause__
+
+
+def _place(function: Any, node: Any) -> tuple[str, int]:
+    decorators = len(function.raw_src) - len(function.src.splitlines())
+    line = function.starting_line_number + decorators + getattr(node, "lineno", 1) - 1
+    return function.fn.__code__.co_filename, line

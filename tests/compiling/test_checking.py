@@ -7,6 +7,8 @@ import pytest
 from snippets.compiling import forks
 from snippets.running.script import checking_environment
 
+pytestmark = pytest.mark.xdist_group("traced")
+
 START = """\
 import pytest, torch, triton, triton.language as tl
 from snippets.compiling.checking import RefusedError, compiling_too

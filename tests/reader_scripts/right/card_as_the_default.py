@@ -1,0 +1,26 @@
+"""Sets the default device once, and never names it again."""
+
+import torch
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def scale(src, dst, n, factor, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(dst + i, tl.load(src + i, mask=i < n) * factor, mask=i < n)
+
+
+def scaled(x, factor):
+    assert x.is_cuda and x.is_contiguous()
+    out = torch.empty(x.shape, dtype=x.dtype, device=x.device)
+    scale[(triton.cdiv(x.numel(), 64),)](x, out, x.numel(), factor, BLOCK=64)
+    return out
+
+
+torch.set_default_device("cuda")
+x = torch.arange(100.0)
+out = torch.empty(100)
+scale[(2,)](x, out, 100, 3, BLOCK=64)
+assert out.device == torch.device("cuda:0")
+assert torch.equal(out, scaled(x, 3)) and out[99] == 297
