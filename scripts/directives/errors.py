@@ -1,5 +1,6 @@
 """The parts of an entry of "Error messages", from snippets/pitfalls/errors."""
 
+import textwrap
 from html import escape
 
 from scripts import includes
@@ -36,8 +37,39 @@ def error_fix(page: Page, case: str) -> Block:
     return _labelled("Fix", highlight(changes, "diff"))
 
 
+@directive
+def error_template(page: Page) -> Block:
+    """The script that the short entries' lines go into."""
+    return Block(highlight(includes.read(catalog.script("short"), "shown")))
+
+
+@directive
+def short_errors(page: Page, topic: str) -> str:
+    """The short entries on one topic, as Markdown."""
+    entries: dict[str, list[catalog.Message]] = {}
+    for message in catalog.messages().values():
+        if message.topic == topic:
+            entries.setdefault(message.entry, []).append(message)
+    if not entries:
+        raise LookupError(f"short.toml has no topic {topic!r}")
+    return "\n\n".join(map(_short_entry, entries.values()))
+
+
+def _short_entry(wordings: list[catalog.Message]) -> str:
+    first = wordings[0]
+    changes = textwrap.indent(first.fails, "-") + "\n" + textwrap.indent(first.fix, "+")
+    place = "At the end" if first.at_the_end else "In the kernel"
+    code = _labelled(
+        f'{place} of <a href="#short">the script</a>', highlight(changes, "diff")
+    )
+    title = escape(catalog.GAP.join(first.telling_parts), quote=False)
+    heading = f'<h4 id="{first.entry}">{title}</h4>'
+    return "\n\n".join([heading, *map(_message, wordings), first.cause, code.html])
+
+
 def _labelled(label: str, code: str) -> Block:
-    return Block(f'<div class="error-code"><p class="label">{label}</p>{code}</div>')
+    inside = f'<p class="label">{label}</p>{code}'
+    return Block(f'<div class="error-code" data-search-exclude>{inside}</div>')
 
 
 def _message(message: catalog.Message) -> str:

@@ -7,6 +7,7 @@ from snippets.paths import SITE
 from snippets.pitfalls.errors import catalog
 
 MARKDOWN = (SITE / "docs/troubleshooting/errors.md").read_text("utf-8")
+LONG, _, SHORT = MARKDOWN.partition("\n## Short entries")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,6 @@ class Entry:
 ENTRIES = [
     Entry(*found)
     for found in re.findall(
-        r"^### ([^\n]+) \{#([\w-]+)\}\n(.*?)(?=^##|\Z)", MARKDOWN, re.M | re.S
+        r"^### ([^\n]+) \{#([\w-]+)\}\n(.*?)(?=^##|\Z)", LONG, re.M | re.S
     )
 ]

@@ -9,12 +9,14 @@ import contextlib
 import multiprocessing
 import os
 import runpy
+import subprocess
 import sys
 import sysconfig
 import tempfile
 import traceback
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from unittest import mock
 
 PATIENCE = 600  # seconds
@@ -128,3 +130,22 @@ def no_python_headers():
         paths = sysconfig.get_paths() | {"include": empty}
         with mock.patch.object(sysconfig, "get_paths", return_value=paths):
             yield
+
+
+@contextlib.contextmanager
+def no_triton():
+    """No folder on the path holds Triton."""
+    folders = [folder for folder in sys.path if not Path(folder, "triton").is_dir()]
+    with mock.patch.object(sys, "path", folders):
+        yield
+
+
+@contextlib.contextmanager
+def no_libcuda():
+    """Triton believes in an NVIDIA card, and no list of libraries has its driver."""
+    with (
+        card_detected(),
+        mock.patch.dict(os.environ, TRITON_LIBCUDA_PATH="", LD_LIBRARY_PATH=""),
+        mock.patch.object(subprocess, "check_output", return_value=b""),
+    ):
+        yield

@@ -11,12 +11,13 @@ import pytest
 import torch
 import triton
 
+from scripts import includes
 from snippets.compiling.compiler import TARGETS
 from snippets.paths import python_environment
 from snippets.pitfalls.errors import catalog
 from snippets.pitfalls.errors.catalog import script
 from tests.pitfalls import errors_process as processes
-from tests.pitfalls.errors_page import ENTRIES, MARKDOWN
+from tests.pitfalls.errors_page import ENTRIES, LONG, SHORT
 from tests.pitfalls.errors_process import GPU, INTERPRETER, NO_GPU, Process, run_alone
 
 pytestmark = [
@@ -35,19 +36,26 @@ RIGHT = {
     "block_index": [7],
     "block_pointers": [10],
     "block_too_large": [2**20 + 1],
+    "branch_type": [4],
     "cpu_tensor": [1],
     "dot_dtypes": np.full((16, 16), 256),
     "dot_too_small": np.arange(128).reshape(16, 8) @ np.ones((8, 16)),
     "empty_block": [0, 0, 0],
+    "forgot_jit": [3],
+    "global_changed": [3],
     "global_variable": [6],
+    "grid_not_a_tuple": COUNT,
     "grid_too_large": np.arange(65536),
     "if_on_a_block": [1, 2, 3, 4],
     "illegal_access": [7, 5, 0, 6],
     "incompatible_shapes": np.arange(8).reshape(2, 4),
+    "interpreted_float": [2],
     "interpreted_libdevice": [math.tanh(0.5)],
+    "invalid_operands": [5, 5, 7, 7],
     "late_interpreter": [6],
     "loop_break": [2],
     "loop_carried": [10],
+    "loop_return": [0, 1, 2, 0],
     "math_dtype": [3],
     "math_tanh": [math.tanh(0.5)],
     "misaligned_descriptor": [75],
@@ -55,10 +63,18 @@ RIGHT = {
     "no_cuda": COUNT,
     "no_grid": [1],
     "not_constexpr": COUNT,
+    "not_defined": [3],
+    "one_pointer": COUNT,
+    "other_without_mask": [1, 1, 1, 0],
     "out_of_memory": np.arange(2**19),
     "plain_function": [9],
+    "power": [9],
     "power_of_two": np.arange(100),
+    "print_label": [2],
+    "return_types": COUNT,
     "shared_memory": np.full((128, 256), 512),
+    "static_assertion": [1, 1, 1, 1],
+    "tensor_method": [3],
 }
 NAMES_THE_GPU = {"cpu_tensor", "out_of_memory"}
 CALLS_LIBDEVICE = {"math_tanh"}
@@ -85,6 +101,7 @@ def compiled_for(card):
 def assert_says(outcome, name):
     assert outcome.failed, "the script ran to its end"
     assert MESSAGES[name].is_in(outcome.stderr), outcome.stderr
+    assert catalog.match(outcome.stderr).entry == MESSAGES[name].entry
 
 
 def assert_gives(outcome, expected):
@@ -130,31 +147,45 @@ def mended(tmp_path):
     return write
 
 
+@pytest.fixture
+def written(tmp_path):
+    """Gives the path of a message's script, or of a short entry's with `lines`."""
+
+    def write(message, lines=None):
+        if not message.topic:
+            return script(message.case)
+        path = tmp_path / f"{message.name}.py"
+        path.write_text(catalog.short_script(message, lines or message.fails), "utf-8")
+        return path
+
+    return write
+
+
 # Mistakes in the code
 
 
 @where(lambda m: "compiler" in m.raised_by)
-def test_the_compiler_says(message, no_gpu):
-    outcome = no_gpu.run(script(message.case), compiled_for(message.card))
+def test_the_compiler_says(message, no_gpu, written):
+    outcome = no_gpu.run(written(message), compiled_for(message.card))
     assert_says(outcome, message.name)
 
 
 @where(lambda m: "interpreter" in m.raised_by)
-def test_the_interpreter_says(message, interpreter):
-    assert_says(interpreter.run(script(message.case)), message.name)
+def test_the_interpreter_says(message, interpreter, written):
+    assert_says(interpreter.run(written(message)), message.name)
 
 
 @where(lambda m: m.interpreter_accepts)
-def test_the_interpreter_lets_it_pass(message, interpreter):
-    outcome = interpreter.run(script(message.case))
+def test_the_interpreter_lets_it_pass(message, interpreter, written):
+    outcome = interpreter.run(written(message))
     skip_if_loops_are_broken(outcome)
     assert not outcome.failed, outcome.stderr
 
 
 @pytest.mark.gpu
 @where(lambda m: "compiler" in m.raised_by and not m.card)
-def test_a_real_launch_says_what_the_compiler_says(message, gpu):
-    assert_says(gpu.run(script(message.case)), message.name)
+def test_a_real_launch_says_what_the_compiler_says(message, gpu, written):
+    assert_says(gpu.run(written(message)), message.name)
 
 
 @pytest.mark.gpu
@@ -209,7 +240,36 @@ def test_a_fix_is_right_on_a_gpu(case, gpu, mended):
     assert_gives(gpu.run(mended(case)), RIGHT[case])
 
 
+SHORT_FIXES = pytest.mark.parametrize(
+    "message",
+    {m.entry: m for m in reversed(MESSAGES.values()) if m.topic}.values(),
+    ids=lambda m: m.entry,
+)
+
+
+@pytest.mark.full
+@SHORT_FIXES
+def test_a_short_fix_compiles(message, no_gpu, written):
+    outcome = no_gpu.run(written(message, message.fix), compiled_for(message.card))
+    assert not outcome.failed, outcome.stderr
+
+
+@pytest.mark.full
+@SHORT_FIXES
+def test_a_short_fix_runs_on_the_interpreter(message, interpreter, written):
+    if "libdevice" in message.fix:
+        pytest.skip("the interpreter has no libdevice")
+    outcome = interpreter.run(written(message, message.fix))
+    skip_if_loops_are_broken(outcome)
+    assert not outcome.failed, outcome.stderr
+
+
 # Trouble with the machine
+
+
+def test_a_python_with_no_triton_says_so():
+    outcome = run_alone(NO_GPU, script("any_kernel"), processes.no_triton)
+    assert_says(outcome, "no_triton")
 
 
 def test_a_launch_with_no_gpu_needs_the_interpreter(no_gpu, interpreter):
@@ -248,6 +308,12 @@ def test_a_first_launch_needs_build_tools(name, lack, first_launch):
     conditions = processes.card_detected, lack
     outcome = run_alone(NO_GPU | first_launch, script("any_kernel"), *conditions)
     assert_says(outcome, name)
+
+
+def test_a_first_launch_needs_the_drivers_library(first_launch):
+    kernel = script("any_kernel")
+    outcome = run_alone(NO_GPU | first_launch, kernel, processes.no_libcuda)
+    assert_says(outcome, "no_libcuda")
 
 
 @pytest.mark.gpu
@@ -318,7 +384,7 @@ def test_a_loop_fails_only_with_the_oldest_triton_and_a_new_numpy(interpreter):
 def test_an_entry_is_headed_by_its_message_and_listed_in_the_index(entry):
     words = entry.heading.replace("\\", "")
     assert any(catalog.Message("", words, "").is_in(m.says) for m in entry.messages)
-    assert f"](#{entry.anchor})" in MARKDOWN.partition("\n### ")[0]
+    assert f"](#{entry.anchor})" in LONG.partition("\n### ")[0]
     cases = {message.case for message in entry.messages}
     assert set(entry.shown("error_script")) <= cases
     mendable = [case for case in entry.shown("error_script") if case in RIGHT]
@@ -326,10 +392,21 @@ def test_an_entry_is_headed_by_its_message_and_listed_in_the_index(entry):
 
 
 def test_the_page_shows_every_message_and_every_fix_is_run():
-    assert len(ENTRIES) == MARKDOWN.count("\n### ")
+    assert len(ENTRIES) == LONG.count("\n### ")
     shown = [message.name for entry in ENTRIES for message in entry.messages]
+    shown += [m.name for m in MESSAGES.values() if f'errors("{m.topic}")' in SHORT]
     assert sorted([*shown, "traceback"]) == sorted(MESSAGES)
     assert {path.stem for path in catalog.FOLDER.glob("cases/*.diff")} == set(RIGHT)
+
+
+@pytest.mark.parametrize(
+    "case", ["short", *(case for e in ENTRIES for case in e.shown("error_script"))]
+)
+def test_a_script_needs_only_the_lines_that_the_page_shows(case):
+    shown = includes.read(script("any_kernel"), "imports")
+    shown += includes.read(script(case), "shown")
+    _docstring, *lines = includes.read(script(case)).splitlines()
+    assert set(lines) <= set(shown.splitlines())
 
 
 def test_a_message_matches_only_its_own_words():

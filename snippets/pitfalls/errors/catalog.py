@@ -6,6 +6,7 @@ beside it.
 
 import functools
 import re
+import textwrap
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,15 +15,17 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 PAGE = "troubleshooting/errors.html"
 GAP = "…"
+# What a second wording has in common with the first.
+SHARED = {"case", "entry", "cause", "topic", "fails", "fix", "at_the_end"}
 EXCEPTION_NAME = re.compile(r"^[\w.]+(Error|Exception): ")
 # docs/assets/search.js matches a paste in the same way, with these patterns.
 FRAME = r'File "[^"]+", line \d+'
-FROM_TRITON = r"/triton/|CompilationError|InterpreterError"
+FROM_TRITON = r"[/\\]triton[/\\]|CompilationError|InterpreterError"
 
 
 @dataclass(frozen=True)
 class Message:
-    """One message. messages.toml says what each field means."""
+    """One message. The TOML files say what each field means."""
 
     name: str
     says: str
@@ -37,6 +40,10 @@ class Message:
     card: str | None = None
     when: str | None = None
     report: str | None = None
+    topic: str | None = None
+    fails: str = ""
+    fix: str = ""
+    at_the_end: bool = False
 
     @property
     def address(self) -> str:
@@ -64,9 +71,7 @@ def messages() -> dict[str, Message]:
     for name, table in tables.items():
         first = table.pop("same_as", name)
         shared = {"case": first, "entry": first.replace("_", "-")}
-        for field in shared.keys() | {"cause"}:
-            if field in tables[first]:
-                shared[field] = tables[first][field]
+        shared |= {f: value for f, value in tables[first].items() if f in SHARED}
         found[name] = Message(name, **shared | table)
     return found
 
@@ -80,13 +85,14 @@ def match(error: str) -> Message | None:
     # An exception that quotes another puts backslashes before the quotes.
     lines = error.replace("\\'", "'").splitlines()
     elsewhere = re.search(FRAME, error) and not re.search(FROM_TRITON, error)
-    found = [
-        message
-        for message in messages().values()
-        if not (message.common and elsewhere)
-        and any(_holds(line, message.telling_parts) for line in lines)
-    ]
-    return max(found, key=lambda m: len("".join(m.telling_parts)), default=None)
+    known = [m for m in messages().values() if not (m.common and elsewhere)]
+    known.sort(key=lambda message: -len("".join(message.telling_parts)))
+    # Indented lines are quoted source, which may hold the words of another error.
+    for some in ([line for line in lines if not line.startswith(" ")], lines):
+        for message in known:
+            if any(_holds(line, message.telling_parts) for line in some):
+                return message
+    return None
 
 
 def explain(message: str) -> str | None:
@@ -105,6 +111,16 @@ def _holds(line: str, parts: list[str]) -> bool:
 
 def script(case: str) -> Path:
     return FOLDER / "cases" / f"{case}.py"
+
+
+def short_script(message: Message, lines: str) -> str:
+    """The short entries' script, with these lines where `message` wants them."""
+    place = "at the end" if message.at_the_end else "in the kernel"
+    return re.sub(
+        f'( *)# Lines "{place}" go here.',
+        lambda found: textwrap.indent(lines, found[1]),
+        script("short").read_text("utf-8"),
+    )
 
 
 def diff(case: str) -> Path:

@@ -3,12 +3,14 @@
 import torch
 import triton
 import triton.language as tl
-from triton.language.extra import libdevice
 
 device = "cuda" if torch.cuda.is_available() else "cpu"
 
 
 # --8<-- [start:shown]
+from triton.language.extra import libdevice
+
+
 @triton.jit
 def tanh_kernel(x_ptr):
     x = tl.load(x_ptr)

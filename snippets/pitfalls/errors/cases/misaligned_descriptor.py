@@ -3,12 +3,14 @@
 import torch
 import triton
 import triton.language as tl
-from triton.tools.tensor_descriptor import TensorDescriptor
 
 device = "cuda" if torch.cuda.is_available() else "cpu"
 
 
 # --8<-- [start:shown]
+from triton.tools.tensor_descriptor import TensorDescriptor
+
+
 @triton.jit
 def sum_kernel(x, out_ptr):
     tl.store(out_ptr, tl.sum(x.load([0, 0]).to(tl.float32)))
