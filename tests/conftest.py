@@ -9,7 +9,6 @@ import torch
 
 from snippets import runtime
 from snippets.inspection import bounds_checked
-from tests import quick_interpreter
 from tests.support import ROOT, run_python
 
 # Long tests go first, so that the workers end together. The site is built at the very
@@ -26,9 +25,6 @@ ORDER = (
     "tests/scripts",
     "tests/browser",
 )
-
-if runtime.INTERPRETED:
-    quick_interpreter.install()
 
 
 def pytest_collection_modifyitems(items):

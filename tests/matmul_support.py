@@ -4,9 +4,9 @@ import contextlib
 
 import torch
 
-from tests.support import DEVICE, KERNEL_FLOATS, assert_close
+from tests.support import DEVICE, FLOATS, assert_close
 
-HALVES = KERNEL_FLOATS[1:]
+HALVES = FLOATS[1:]
 
 
 def small_integers(*shape, dtype=torch.float16):

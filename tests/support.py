@@ -13,10 +13,7 @@ ROOT = SITE
 
 HAS_BFLOAT16 = INTERPRETED or torch.cuda.is_bf16_supported(including_emulation=False)
 
-# For `ops`, which gets bfloat16 right on the interpreter too.
 FLOATS = [torch.float32, torch.float16, *([torch.bfloat16] if HAS_BFLOAT16 else [])]
-# For teaching kernels: the interpreter's bfloat16 arithmetic is wrong.
-KERNEL_FLOATS = FLOATS[:2] if INTERPRETED else FLOATS
 
 
 def randn(*shape, dtype=torch.float32):

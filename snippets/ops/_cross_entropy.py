@@ -14,7 +14,6 @@ from snippets.kernels.device import MOST_WARPS
 from snippets.ops import checks
 from snippets.ops._row_views import row_views
 from snippets.ops.defining import Saved, operation, operator
-from snippets.ops.launching import widened
 
 Tensor = torch.Tensor
 
@@ -178,14 +177,11 @@ def launch_correction(
     count: Tensor | None, ignore_index: int,
 ) -> None:  # fmt: skip
     """Write an early gradient again, unless the card finds that `dloss` is 1."""
-    wide = widened(grad)
-    rows, grad_rows = row_views(widened(logits), wide)
+    rows, grad_rows = row_views(logits, grad)
     aligned_gradient(
-        rows, target.view(-1), saved, widened(dloss), count, ignore_index, grad_rows,
+        rows, target.view(-1), saved, dloss, count, ignore_index, grad_rows,
         **_one_pass_tile(rows),
     )  # fmt: skip
-    if wide is not grad:
-        grad.copy_(wide)
 
 
 def _save(

@@ -17,7 +17,7 @@ from torch.overrides import has_torch_function
 
 from snippets import torch_hooks
 from snippets.ops import checks, keeping, recording, shortcuts
-from snippets.ops.launching import on_own_device, widening
+from snippets.ops.launching import on_own_device
 from snippets.torch_hooks import any_requires_grad, calls_are_watched
 from snippets.triton_hooks.launcher import launches_are_watched
 
@@ -89,7 +89,7 @@ def operator(
       is replayed as `launch` is. Without one, a gradient is refused.
     - `changes_first` says that the first argument is written to.
     """
-    launch_here = _changing_first(launch) if changes_first else widening(launch, fake)
+    launch_here = _changing_first(launch) if changes_first else launch
     launch_here = on_own_device(launch_here)
 
     @functools.wraps(launch)

@@ -6,11 +6,14 @@ import torch
 import torch.distributed as dist
 from torch.autograd.function import once_differentiable
 
-from snippets.kernels.split_softmax.backward import shard_dots, shard_dx
-from snippets.kernels.split_softmax.forward import measure, normalise
+from snippets.kernels.split_softmax import backward, forward
 from snippets.ops import checks
-from snippets.ops.launching import on_own_device, widened
+from snippets.ops.launching import on_own_device
 from snippets.parallel.sums import total
+
+measure, normalise = on_own_device(forward.measure), on_own_device(forward.normalise)
+shard_dots = on_own_device(backward.shard_dots)
+shard_dx = on_own_device(backward.shard_dx)
 
 
 def shard_words(n_words: int, rank: int, ranks: int) -> slice:
@@ -48,5 +51,5 @@ def parallel_softmax(logits: torch.Tensor) -> torch.Tensor:
         raise ValueError(
             f"logits has shape {list(logits.shape)}: it needs a row and a column"
         )
-    rows = widened(logits).reshape(-1, logits.shape[-1]).contiguous()
-    return on_own_device(SplitSoftmax.apply)(rows).view(logits.shape).to(logits.dtype)
+    rows = logits.reshape(-1, logits.shape[-1]).contiguous()
+    return on_own_device(SplitSoftmax.apply)(rows).view(logits.shape)

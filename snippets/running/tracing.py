@@ -12,7 +12,7 @@ from snippets.pitfalls.errors import catalog
 from snippets.running import failures, progress, sources
 from snippets.running.placement import Place, Placement
 from snippets.running.stand_in import gpu_stand_in
-from snippets.simulator.findings import OutOfBoundsError, at_line
+from snippets.simulator.findings import StoppedError, at_line
 from snippets.simulator.traces import Trace
 from snippets.torch_hooks import tensors_in
 from snippets.triton_hooks.twofold import Call
@@ -53,7 +53,7 @@ def trace_here(path: Path, arguments: Sequence[str]) -> Trace:
 
 def _as_finding(error: BaseException, trace: Trace) -> str | None:
     """If the error is a bug at a known line, see that it is among the findings."""
-    if isinstance(error, OutOfBoundsError):
+    if isinstance(error, StoppedError):
         return str(error)
     if not (refused := failures.refusal_in(error)):
         return None

@@ -20,7 +20,8 @@ import torch
 
 from snippets import runtime, triton_hooks
 from snippets.errors import UserError
-from snippets.simulator import findings
+from snippets.simulator import findings, strides
+from snippets.simulator.card import as_on_a_card
 from snippets.simulator.findings import OutOfBoundsError
 from snippets.simulator.launches import Function, Launch, Program, Site
 from snippets.simulator.views import View
@@ -33,7 +34,7 @@ def bounds_checked() -> Iterator[None]:
     """Raise `OutOfBoundsError` at the first stray access in a `with` block.
 
     Nothing is recorded, so it is cheap enough to leave on in tests. Like `tracing`, it
-    needs the interpreter.
+    needs the interpreter, and has it compute as a card does.
     """
     with watching(BoundsCheck()):
         yield
@@ -47,7 +48,7 @@ def watching(watcher: "BoundsCheck") -> Iterator[None]:
             "the GPU. Use snippets.inspection.trace_script(path), which starts a "
             "process of its own, or set TRITON_INTERPRET=1 before Python starts."
         )
-    with triton_hooks.watch_interpreter(watcher):
+    with as_on_a_card(), triton_hooks.watch_interpreter(watcher):
         yield
 
 
@@ -62,22 +63,19 @@ class BoundsCheck:
         self._numbers: dict[int, int] = {}
         self._storages: Any = weakref.WeakKeyDictionary()
         self._storage_numbers = itertools.count()
-        self._error: OutOfBoundsError | None = None
+        self.integers: list[int] = []
 
     @contextmanager
     def launch(self, kernel: Callable[..., Any]) -> Iterator[None]:
-        self.current, self._error = Launch(kernel.__name__), None
+        self.current = Launch(kernel.__name__)
         try:
             yield
-        except Exception:
-            if self._error is None:
-                raise
-            raise self._error from None  # the interpreter wraps it in one of its own
         finally:
-            self.tensors, self._error = [], None
+            self.tensors = []
 
     def arguments(self, given: dict[str, Any], on_host: dict[str, Any]) -> None:
         self._addresses, self._numbers = [], {}
+        self.integers = [value for value in given.values() if type(value) is int]
         for parameter, value in given.items():
             name = parameter.removesuffix("_ptr")
             name = parameter if name in given or not name else name
@@ -146,14 +144,22 @@ class BoundsCheck:
             stray = offsets[(offsets < 0) | (offsets >= view.span)]
         else:
             stray = offsets[view.locate(offsets) < 0]
+        error = None
         if len(stray):
             site, _ = site_in_progress()
-            self._error = OutOfBoundsError(
-                findings.out_of_bounds(self.current, self.running, site, view, stray)
-            )
-        self.on_access(number, byte_offsets, mask, width, values, self._error)
-        if self._error:
-            raise self._error
+            fits = (x for x in self.swapped(view) if (x.locate(offsets) >= 0).all())
+            finding = findings.out_of_bounds(
+                self.current, self.running, site, view, stray,
+                next(fits, None) if site.has_mask else None,
+            )  # fmt: skip
+            error = OutOfBoundsError(finding)
+        self.on_access(number, byte_offsets, mask, width, values, error)
+        if error:
+            raise error
+
+    def swapped(self, view: View) -> Iterator[View]:
+        """`view` with its strides in a wrong order in which this launch has them."""
+        return strides.swapped_views(view, self.current.tensors, self.integers)
 
     def on_access(
         self,

@@ -11,15 +11,19 @@ from snippets.simulator.launches import Finding, Function, Launch, Program, Site
 from snippets.simulator.views import View
 
 
-class OutOfBoundsError(UserError):
-    """A kernel was stopped before it touched memory outside a tensor.
-
-    Its attribute `finding` is the `Finding`, with the program, the line and the offset.
-    """
+class StoppedError(UserError):
+    """A launch was stopped by a bug. Its attribute `finding` is the `Finding`."""
 
     def __init__(self, finding: Finding) -> None:
         super().__init__(finding)
         self.finding = finding
+
+
+class OutOfBoundsError(StoppedError):
+    """A kernel was stopped before it touched memory outside a tensor.
+
+    Its attribute `finding` is the `Finding`, with the program, the line and the offset.
+    """
 
 
 def counted(n: int, noun: str, plural: str = "") -> str:
@@ -46,10 +50,32 @@ def at_line(kind: str, message: str, kernel: str, file: str, line: int) -> Findi
     return Finding(kind, message, kernel, None, site_at(file, line))
 
 
+def refused(why: str, kernel: str, file: str, line: int) -> StoppedError:
+    """The error for code that the interpreter runs, and the compiler does not."""
+    message = f"a GPU's compiler refuses this. {why}"
+    return StoppedError(at_line("does not compile", message, kernel, file, line))
+
+
+def swapped(view: View, other: View) -> str:
+    """`other` is `view` with the strides that the kernel got."""
+    return (
+        f"the launch seems to give {view.name} the strides {other.strides}, and its "
+        f"own are {view.strides}"
+    )
+
+
 def out_of_bounds(
-    launch: Launch, program: Program, site: Site, view: View, offsets: np.ndarray
+    launch: Launch,
+    program: Program,
+    site: Site,
+    view: View,
+    offsets: np.ndarray,
+    fits: View | None = None,
 ) -> Finding:
-    """`offsets` are those of the lanes that are on, and outside `view`."""
+    """`offsets` are those of the lanes that are on, and outside `view`.
+
+    `fits` is `view` with its strides swapped, if that would hold them.
+    """
     offset, name = int(offsets[0]), view.name
     size = f"shape {view.shape}" if len(view.shape) > 1 else None
     size = size or counted(view.numel, "element")
@@ -75,6 +101,8 @@ def out_of_bounds(
         problem += f" and strides {view.strides}, so it ends at offset {view.span - 1}"
     if offset < 0:
         problem = f"which is before the start of {name}"
+    if fits:
+        cause = swapped(view, fits)
 
     verb = {"load": "read", "store": "wrote", "atomic": "updated"}[site.kind]
     who = f"program {launch.program_name(program)}"
@@ -91,8 +119,12 @@ def written_twice(
     element: int,
     count: int,
     writes: list[tuple[Program, Site]],
+    unlocked: Site | None = None,
 ) -> Finding:
-    """`writes` are two that met at `element`, and `count` elements had such a pair."""
+    """`writes` are two that met at `element`, and `count` elements had such a pair.
+
+    In a kernel that has a lock, `unlocked` is the one of them that is outside it.
+    """
     (first, first_site), (second, site) = writes
     lines = f"line {site.line}"
     if first_site.line != site.line:
@@ -103,6 +135,9 @@ def written_twice(
     )
     if count > 1:
         message += f" ({count:,} elements of {view.name} have more than one writer)"
+    if unlocked:
+        site = unlocked
+        message += f". The store on line {site.line} is outside the lock"
     return Finding(
         "written twice", message, launch.kernel, view, site,
         (first, second), _offset(view, element), view.index(element), count,
@@ -125,6 +160,72 @@ def never_written(
         "never written", message, launch.kernel, view, site,
         (program,), _offset(view, first), view.index(first), len(elements),
     )  # fmt: skip
+
+
+def masked_lanes(launch: Launch, site: Site, view: View, use: str, at: Site) -> Finding:
+    """The load at `site` had lanes switched off, and they reached a `use` at `at`."""
+    message = (
+        f"the load of {view.name} on line {site.line} has no other=, so its masked "
+        f"lanes may hold anything, and they reach the {use} on line {at.line}: give "
+        "it an other= that does no harm, such as 0 for a sum"
+    )
+    return Finding("undefined lanes", message, launch.kernel, view, site)
+
+
+def unwritten_read(
+    launch: Launch, program: Program, site: Site, view: View, element: int
+) -> Finding:
+    """A load or an atomic met an element that nobody had written."""
+    verb = "read" if site.kind == "load" else "updated"
+    message = (
+        f"program {launch.program_name(program)} {verb} {view.label(element)} on line "
+        f"{site.line}, which nobody had written: torch.empty leaves whatever was there"
+    )
+    if site.kind == "atomic":
+        message += ", so start from torch.zeros or torch.full"
+    return Finding(
+        "unwritten memory", message, launch.kernel, view, site,
+        (program,), _offset(view, element), view.index(element),
+    )  # fmt: skip
+
+
+def unwritten_result(
+    kernel: str, view: View, file: str, line: int, count: int
+) -> Finding:
+    """The script read `count` elements of a kernel's argument that nobody wrote."""
+    message = (
+        f"line {line} reads {counted(count, 'element')} that nobody wrote, of what "
+        f"{kernel} calls {view.name}: check that the kernel stores to this tensor"
+    )
+    site = site_at(file, line)
+    return Finding("unwritten memory", message, kernel, view, site, count=count)
+
+
+def no_barrier(
+    launch: Launch, program: Program, first: Site, site: Site, view: View, element: int
+) -> Finding:
+    """One lane's access at `first`, and another's at `site`, share `element`."""
+    verbs = ("stores", "loads") if site.kind == "load" else ("loads", "stores")
+    message = (
+        f"one lane of program {launch.program_name(program)} {verbs[0]} "
+        f"{view.label(element)} on line {first.line}, and another {verbs[1]} it on "
+        f"line {site.line}. On a GPU they may be different threads, and either may "
+        "come first: put tl.debug_barrier() between the two"
+    )
+    return Finding(
+        "no barrier", message, launch.kernel, view, site,
+        (program,), _offset(view, element), view.index(element),
+    )  # fmt: skip
+
+
+def endless_wait(launch: Launch, program: Program, site: Site, view: View) -> Finding:
+    """A program asks again and again for a value that nothing will change."""
+    message = (
+        f"program {launch.program_name(program)} waits for {view.name} to change on "
+        f"line {site.line}, and every program before it has ended. Either a lock is "
+        "never given back, or it waits for a later program, which a GPU need not start"
+    )
+    return Finding("endless wait", message, launch.kernel, view, site, (program,))
 
 
 def _offset(view: View, element: int) -> int:

@@ -4,24 +4,39 @@
         out = add(x, y)
     print(trace)
 
-Three kinds of bug become `trace.findings`:
+These kinds of bug become `trace.findings`. The first three stop the launch.
 
 out of bounds
     A lane that is on points outside its own tensor, or into a gap between the
-    elements of a strided view. The launch is stopped by an OutOfBoundsError.
+    elements of a strided view.
+does not compile
+    One of the compiler's commonest refusals: see `rules`.
+endless wait
+    A program spins on a lock that no earlier program gave back.
 written twice
-    Two programs of one launch wrote one element. Atomics may, and so may stores by
-    programs that have taken a lock (run an `atomic_cas` or `atomic_xchg`).
+    Two programs of one launch wrote one element. Atomics may. So may stores, if the
+    first is followed by a scalar atomic and the second follows one, as under a lock.
+    Storing the same value again gets a note.
 never written
     An *output* is a tensor that a launch stores to and has not loaded from. If, when
     the trace ends, no launch has written one of its elements and it still holds what
-    `torch.empty` left there, that is a finding. To tell, `torch.empty` gives NaN (or
-    the largest integer) during a trace. A tensor that already had values, or was made
-    before the trace began, gets a note instead.
+    `torch.empty` left there, that is a finding. It is a note if the script went on to
+    read only the written part, or the tensor already had values.
+unwritten memory
+    What `torch.empty` left reaches an atomic, a store or the script: see `memory`.
+undefined lanes
+    The masked lanes of a load with no `other=` reach a store, an address or a mask.
+no barrier
+    See `barriers`.
+swapped strides
+    A tensor is walked with two of its strides exchanged.
+empty grid
+    A launch has no programs, though no argument is empty or zero.
 """
 
 import collections
 import dataclasses
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -29,14 +44,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from snippets.simulator import bounds, launches
-from snippets.simulator.findings import OutOfBoundsError
+from snippets.simulator import bounds, findings, launches, memory
+from snippets.simulator.card import explained
+from snippets.simulator.findings import OutOfBoundsError, StoppedError
+from snippets.simulator.hazards import Hazards
+from snippets.simulator.inputs import Inputs
 from snippets.simulator.launches import Access, Finding, Program, Site, Traffic
-from snippets.simulator.outputs import Outputs, Writes
+from snippets.simulator.outputs import Outputs
 from snippets.simulator.traces import Trace
 from snippets.simulator.views import View
-from snippets.torch_hooks import set_deterministic
 from snippets.triton_hooks import autotune_untimed
+from snippets.triton_hooks.shadows import following
 
 MAX_FINDINGS = 20
 MAX_NOTES = 20
@@ -46,9 +64,10 @@ MAX_NOTES = 20
 def tracing() -> Iterator[Trace]:
     """Trace the launches in a `with` block. The trace is complete when that ends.
 
-    It finds elements of an output that no program wrote, and elements that two wrote.
-    An access outside a tensor raises `OutOfBoundsError` at once. An autotuned kernel
-    runs its first configuration only.
+    Kernels compute as on a card, in bfloat16 and fp8 too. It finds elements that no
+    program wrote or that two did, reads of what nobody wrote, and races within a
+    program. An access outside a tensor raises `OutOfBoundsError` at once. An autotuned
+    kernel runs its first configuration only.
 
     It needs the interpreter. With a GPU, set `TRITON_INTERPRET=1` before Python starts,
     or use `trace_script`.
@@ -65,21 +84,45 @@ class Recorder(bounds.BoundsCheck):
         self.trace = Trace()
         self._outputs = Outputs()
         self._kept = self._kept_lanes = 0
-        self._writes: dict[tuple[object, ...], Writes] = {}
-        self._loaded: set[int] = set()
+        self._inputs = Inputs()
+        self._hazards = Hazards(self.current, [])
+        self._script = memory.ScriptReads()
         self._visits: collections.Counter[object] = collections.Counter()
-        self._has_lock = False
+        # For each storage, the last kernel to be given it, and under what name.
+        self._given: dict[int, tuple[str, View]] = {}
+        self._written: set[int] = set()
+        self._read_since: set[int] = set()
+        self._spoilt: set[int] = set()
+        self._latest: tuple[View, np.ndarray] | None = None
+        # Where undefined lanes came from. The first has the number 1.
+        self._origins: dict[object, Callable[[str, Site], Finding]] = {}
+        self._outputs.used_rightly = self._used_rightly
 
     @contextmanager
     def recording(self) -> Iterator[Trace]:
         def on_choice(kernel: str) -> None:
             self._report([f"{kernel} is autotuned: its first configuration was run."])
 
-        with bounds.watching(self), autotune_untimed(on_choice), _marked_empty():
+        with bounds.watching(self), following(self), autotune_untimed(on_choice):
             try:
-                yield self.trace
+                with memory.marking(), self._script:
+                    yield self.trace
             finally:
-                self._report(self._outputs.verdicts())
+                self._report(self._last_verdicts())
+
+    def _used_rightly(self, storage: int) -> bool:
+        is_read = storage in self._script.clean or storage in self._read_since
+        return is_read and storage not in {*self._script.unwritten, *self._spoilt}
+
+    def _last_verdicts(self) -> Iterator[Finding | str]:
+        yield from self._outputs.verdicts()
+        found = self.trace.findings
+        blamed = {finding.tensor.storage for finding in found if finding.tensor}
+        # One bug leaves others' results unwritten, and they need no finding each.
+        for storage, read in () if found else self._script.unwritten.items():
+            yield findings.unwritten_result(*self._given[storage], *read)
+        if not found:
+            yield from self._inputs.notes(blamed | self._written)
 
     def unwritten(self, tensor: torch.Tensor) -> np.ndarray:
         """The elements of `tensor` that no kernel wrote, whatever they now hold."""
@@ -98,21 +141,34 @@ class Recorder(bounds.BoundsCheck):
 
     @contextmanager
     def launch(self, kernel: Callable[..., Any]) -> Iterator[None]:
-        finished = False
+        finished, self._script.in_launch = False, True
+        self._script.launches += 1
         try:
-            # NumPy warns of overflow and NaN, even in lanes that are masked off.
-            with super().launch(kernel), np.errstate(all="ignore"):
+            with super().launch(kernel):
                 yield
             finished = True
+        except Exception as error:
+            if isinstance(stop := explained(error), StoppedError):
+                self._report([stop.finding])
+            raise
         finally:
-            all_writes, self._writes, self._loaded = [*self._writes.values()], {}, set()
-            for position, writes in enumerate(all_writes):
-                self._report(writes.clashes(all_writes[:position]))
-                self._outputs.add(writes)
-            if not finished:  # what is missing now says nothing about the kernel
-                for writes, _ in self._outputs.held:
-                    writes.judged = False
-            self._report(self._outputs.surplus())
+            self._conclude(finished)
+            self._script.in_launch = False
+
+    def _conclude(self, finished: bool) -> None:
+        hazards, self._hazards = self._hazards, Hazards(self.current, [])
+        self._origins.clear()
+        self._report(hazards.verdicts(self.swapped))
+        for view, (_, read) in hazards.reads.items():
+            self._inputs.add(self.current.kernel, view, read)
+            self._read_since |= {view.storage} & self._written
+        for writes in hazards.writes.values():
+            self._outputs.add(writes)
+            self._written.add(writes.view.storage)
+        if not finished:  # what is missing now says nothing about the kernel
+            for writes, _ in self._outputs.held:
+                writes.judged = False
+        self._report(self._outputs.surplus())
 
     def arguments(self, given: dict[str, Any], on_host: dict[str, Any]) -> None:
         super().arguments(given, on_host)
@@ -128,13 +184,68 @@ class Recorder(bounds.BoundsCheck):
             self.trace.launches.append(launch)
         else:
             launch.too_large = True
-        if any(view.dtype == "bfloat16" for view in launch.tensors):
-            self._report(["The interpreter's arithmetic on bfloat16 values is wrong."])
+        self._hazards = Hazards(launch, self.tensors)
+        for view, tensor in zip(launch.tensors, self.tensors, strict=True):
+            self._script.watch(tensor, view.storage)
+            self._given[view.storage] = launch.kernel, view
+
+    def grid(self, grid: Program) -> None:
+        super().grid(grid)
+        launch = self.current
+        if min(grid) > 0 or not all(view.numel for view in launch.tensors):
+            return
+        text = f"{launch.kernel} is launched with no programs, and so does nothing"
+        if 0 in self.integers:
+            self._report([f"{text}."])
+            return
+        text += ": a grid of n // BLOCK rounds down, where triton.cdiv rounds up"
+        place = memory.readers_line()
+        self._report([findings.at_line("empty grid", text, launch.kernel, *place)])
 
     def program(self, program: Program) -> None:
         super().program(program)
         self._visits.clear()
-        self._has_lock = False
+        self._hazards.start(program)
+
+    def met(self) -> None:
+        self._hazards.unordered.clear()
+
+    def loaded(
+        self, data: np.ndarray, on: np.ndarray, has_other: bool
+    ) -> np.ndarray | None:
+        latest, self._latest = self._latest, None
+        if latest is None:
+            return None
+        view, offsets = latest
+        unwritten = memory.marked_lanes(data, view.dtype) & on
+        is_padded = has_other or on.all()
+        if is_padded and not unwritten.any():
+            return None
+        site, shadow = bounds.site_in_progress()[0], np.zeros(data.shape, np.int16)
+        if not is_padded:
+            blame = functools.partial(findings.masked_lanes, self.current, site, view)
+            shadow = np.where(on, shadow, self._origin((site, "masked"), blame))
+        if unwritten.any() and offsets.size == unwritten.size:
+            element = int(view.locate(offsets.ravel()[unwritten.ravel()])[0])
+            finding = findings.unwritten_read(
+                self.current, self.running, site, view, element
+            )
+            origin = self._origin((site, "unwritten"), lambda use, at: finding)
+            shadow = np.where(unwritten, origin, shadow)
+            if site.kind == "atomic" and site.operation != "atomic_xchg":
+                self.used(origin, "stored value")
+        return shadow
+
+    def _origin(self, key: object, blame: Callable[[str, Site], Finding]) -> int:
+        self._origins[key] = blame
+        return list(self._origins).index(key) + 1
+
+    def used(self, origin: int, use: str) -> None:
+        blame = list(self._origins.values())[origin - 1]
+        finding = blame(use, bounds.site_in_progress()[0])
+        if finding.kind == "unwritten memory" and finding.tensor:
+            self._spoilt.add(finding.tensor.storage)
+        self._report([finding])
 
     def on_unknown_pointer(self) -> None:
         text = (
@@ -154,13 +265,16 @@ class Recorder(bounds.BoundsCheck):
     ) -> None:
         view, (site, route) = self.current.tensors[number], bounds.site_in_progress()
         offsets, traffic = byte_offsets // view.itemsize, Traffic()
+        self._latest = view, offsets
         if error:
             self._report([error.finding])
         elif mask.any():
             traffic = _traffic(view, site, byte_offsets[mask], width)
             self.current.traffic[view.name] += traffic
             self.trace.traffic += traffic
-            self._note_writes(number, site, offsets[mask], width)
+            self._report(
+                self._hazards.access(number, site, byte_offsets, mask, width, values)
+            )
         if not self.current.too_large:
             visit = site.line, route, number
             values = values if values is None else np.array(values)
@@ -169,22 +283,6 @@ class Recorder(bounds.BoundsCheck):
                 offsets, np.array(mask), values, traffic, stopped=bool(error),
             )  # fmt: skip
             self._visits[visit] += self._keep(access)
-
-    def _note_writes(
-        self, number: int, site: Site, offsets: np.ndarray, width: int
-    ) -> None:
-        view = self.current.tensors[number]
-        if site.kind == "load":
-            self._loaded.add(view.storage)
-            return
-        if view.place not in self._writes:
-            writes = Writes(self.current, view, self.tensors[number])
-            writes.judged = site.kind == "store" and view.storage not in self._loaded
-            self._writes[view.place] = writes
-        self._has_lock |= site.operation in ("atomic_cas", "atomic_xchg")
-        # Programs may write different bytes of one element.
-        guarded = site.kind == "atomic" or self._has_lock or width < view.itemsize
-        self._writes[view.place].add(view.locate(offsets), self.running, site, guarded)
 
     def _keep(self, access: Access) -> bool:
         """Add an access to the launch. False if it did not become a new entry."""
@@ -214,11 +312,13 @@ class Recorder(bounds.BoundsCheck):
                 if len(trace.notes) < MAX_NOTES:
                     trace.note(verdict)
             elif len(trace.findings) < MAX_FINDINGS and not any(
-                (old.kind, old.site, old.tensor.name)
-                == (verdict.kind, verdict.site, verdict.tensor.name)
-                for old in trace.findings
+                _identity(old) == _identity(verdict) for old in trace.findings
             ):
                 trace.findings.append(verdict)
+
+
+def _identity(finding: Finding) -> tuple[object, ...]:
+    return finding.kind, finding.site, finding.tensor and finding.tensor.name
 
 
 def _traffic(view: View, site: Site, byte_offsets: np.ndarray, width: int) -> Traffic:
@@ -238,15 +338,3 @@ def _halves_of_one_atomic(first: Access, second: Access) -> bool:
         and np.array_equal(first.offsets, second.offsets)
         and not (first.mask & second.mask).any()
     )
-
-
-@contextmanager
-def _marked_empty() -> Iterator[None]:
-    """PyTorch's deterministic mode makes `torch.empty` give NaN."""
-    was_on = torch.are_deterministic_algorithms_enabled()
-    warn_only = torch.is_deterministic_algorithms_warn_only_enabled()
-    set_deterministic(True, warn_only=warn_only or not was_on)
-    try:
-        yield
-    finally:
-        set_deterministic(was_on, warn_only=warn_only)

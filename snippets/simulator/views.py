@@ -63,6 +63,8 @@ class View:
         """The element at each offset, or -1. Where several share it, the first."""
         if not self.numel:
             return np.full(offsets.shape, -1)
+        if self.is_contiguous:
+            return np.where((offsets >= 0) & (offsets < self.span), offsets, -1)
         if not self._nested:
             known, first = self._table
             at = np.searchsorted(known, offsets).clip(max=len(known) - 1)

@@ -2,7 +2,9 @@
 
 import functools
 import importlib
+from collections.abc import Callable
 from typing import Any
+from unittest import mock
 
 import triton
 
@@ -26,3 +28,15 @@ def find(module: str, path: str, package: str = "triton.runtime") -> Any:
         return functools.reduce(getattr, path.split("."), start)
     except (ImportError, AttributeError) as error:
         raise moved(f"has no {package}.{module}.{path}") from error
+
+
+def wrap(module: str, path: str, wrapper: Callable[..., Any]) -> Any:
+    """A patch that calls `wrapper(original, ...)`, and sets aside an enclosing one."""
+    found = find(module, path)
+    original = getattr(found, "unwatched", found)
+
+    def wrapped(*args: Any, **kwargs: Any) -> Any:
+        return wrapper(original, *args, **kwargs)
+
+    vars(wrapped)["unwatched"] = original
+    return mock.patch(f"triton.runtime.{module}.{path}", wrapped)

@@ -6,7 +6,7 @@ import inspect
 import itertools
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from types import FrameType
 from typing import Any, Protocol
@@ -15,11 +15,15 @@ from unittest import mock
 import numpy as np
 import triton
 
-from snippets.triton_hooks.finding import find, moved
+from snippets.triton_hooks.finding import find, moved, wrap
 
 
 def mend_interpreter() -> None:
-    """Make the interpreter independent of import order and of NumPy's version."""
+    """Make the interpreter quicker, and independent of import order and of NumPy."""
+    from snippets.triton_hooks import quick
+
+    quick.install()
+
     # If Triton was imported before the interpreter was switched on, tl.sum and its
     # like were made for the compiler, and refuse to be called. Interpret them instead.
     interpreted = functools.cache(find("interpreter", "InterpretedFunction"))
@@ -66,18 +70,6 @@ class Watcher(Protocol):
         """A load has masked lanes and no `other`. Are they to be spoilt, not zero?"""
 
 
-def _wrap(module: str, path: str, wrapper: Callable[..., Any]) -> Any:
-    """A patch that calls `wrapper(original, ...)`, and sets aside an enclosing one."""
-    found = find(module, path)
-    original = getattr(found, "unwatched", found)
-
-    def wrapped(*args: Any, **kwargs: Any) -> Any:
-        return wrapper(original, *args, **kwargs)
-
-    vars(wrapped)["unwatched"] = original
-    return mock.patch(f"triton.runtime.{module}.{path}", wrapped)
-
-
 @contextmanager
 def watch_interpreter(watcher: Watcher) -> Iterator[None]:
     """Report each launch and access, and run programs in the order of a GPU."""
@@ -101,15 +93,15 @@ def watch_interpreter(watcher: Watcher) -> Iterator[None]:
             converted.handle.data[0] = watcher.address(argument)
         return converted
 
-    def set_grid(original: Any, self: Any, x: int, y: int, z: int) -> None:
+    def set_grid(original: Any, x: int, y: int, z: int) -> None:
         nonlocal programs
-        original(self, x, y, z)
+        original(x, y, z)
         watcher.grid((int(x), int(y), int(z)))
         programs = itertools.product(range(z), range(y), range(x))
 
-    def set_program(original: Any, self: Any, *_: int) -> None:
+    def set_program(original: Any, *_: int) -> None:
         z, y, x = next(programs)  # the interpreter's own order has axis 2 fastest
-        original(self, x, y, z)
+        original(x, y, z)
         watcher.program((x, y, z))
 
     def real(pointers: Any, mask: Any, values: Any) -> Any:
@@ -119,57 +111,48 @@ def watch_interpreter(watcher: Watcher) -> Iterator[None]:
         written = None if values is None else values.data
         return handle(watcher.access(pointers.data, on, width, written), pointers.dtype)
 
-    def load(original: Any, self: Any, at: Any, mask: Any, *a: Any, **k: Any) -> Any:
-        loaded = original(self, real(at, mask, None), mask, *a, **k)
+    def load(original: Any, at: Any, mask: Any, *a: Any, **k: Any) -> Any:
+        loaded = original(real(at, mask, None), mask, *a, **k)
         on, data = np.asarray(mask.data, bool), loaded.data
         if a[0] is None and not on.all() and watcher.undefined():
             spoilt = np.nan if data.dtype.kind == "f" else np.iinfo(data.dtype).max
             loaded.data = np.where(on, data, data.dtype.type(spoilt))
         return loaded
 
-    def store(original: Any, self: Any, at: Any, *a: Any, **k: Any) -> Any:
-        return original(self, real(at, mask=a[1], values=a[0]), *a, **k)
+    def store(original: Any, at: Any, *a: Any, **k: Any) -> Any:
+        return original(real(at, mask=a[1], values=a[0]), *a, **k)
 
-    def update(original: Any, self: Any, operation: Any, at: Any, *a: Any) -> Any:
-        return original(self, operation, real(at, mask=a[1], values=a[0]), *a)
+    def update(original: Any, operation: Any, at: Any, *a: Any) -> Any:
+        return original(operation, real(at, mask=a[1], values=a[0]), *a)
 
-    def swap(original: Any, self: Any, at: Any, *a: Any) -> Any:
-        return original(self, real(at, mask=None, values=a[1]), *a)
+    def swap(original: Any, at: Any, *a: Any) -> Any:
+        return original(real(at, mask=None, values=a[1]), *a)
 
-    def patch_tensor(original: Any, tensor: Any, scope: Any) -> None:
-        original(tensor, scope)
-        lenient = tensor.__bool__  # it calls any block true, and so takes a wrong turn
-
-        def truth(self: Any) -> bool:
-            caller = sys._getframe(1).f_code.co_filename
-            if self.handle.data.size > 1 and not caller.startswith(_TRITON):
-                raise TypeError(
-                    "a block has no single truth value. Join masks with & and |, not "
-                    "`and` and `or`; and in place of `if`, use mask= or tl.where"
-                )
-            return lenient(self)
-
-        scope.set_attr(tensor, "__bool__", truth)
-
-    wrappers: dict[str, Callable[..., Any]] = {
-        "_patch_lang_tensor": patch_tensor,
-        "GridExecutor.__call__": launch,
-        "GridExecutor._init_args_hst": to_host,
-        "_implicit_cvt": convert,
-        "InterpreterBuilder.set_grid_dim": set_grid,
-        "InterpreterBuilder.set_grid_idx": set_program,
-        "InterpreterBuilder.create_masked_load": load,
-        "InterpreterBuilder.create_masked_store": store,
-        "InterpreterBuilder.create_atomic_rmw": update,
-        "InterpreterBuilder.create_atomic_cas": swap,
+    # On the one builder, not on its class, so that these come before any subclass.
+    builder = find("interpreter", "interpreter_builder")
+    methods: dict[str, Callable[..., Any]] = {
+        "set_grid_dim": set_grid,
+        "set_grid_idx": set_program,
+        "create_masked_load": load,
+        "create_masked_store": store,
+        "create_atomic_rmw": update,
+        "create_atomic_cas": swap,
     }
-    with ExitStack() as patches:
-        for path, wrapper in wrappers.items():
-            patches.enter_context(_wrap("interpreter", path, wrapper))
+    for name, wrapper in methods.items():
+        find("interpreter", f"InterpreterBuilder.{name}")
+        original = functools.partial(getattr(type(builder), name), builder)
+        methods[name] = functools.partial(wrapper, original)
+    with (
+        mock.patch.dict(vars(builder), methods),
+        wrap("interpreter", "GridExecutor.__call__", launch),
+        wrap("interpreter", "GridExecutor._init_args_hst", to_host),
+        wrap("interpreter", "_implicit_cvt", convert),
+    ):
         yield
 
 
 _TRITON = f"{Path(triton.__file__).parent}/"
+_HOOKS = f"{Path(__file__).parent}/"
 _OPERATIONS = ("load", "store", "atomic_", "gather", "scatter")
 
 
@@ -184,7 +167,7 @@ def access_in_progress() -> tuple[str, bool, list[FrameType]]:
         file, name = frame.f_code.co_filename, frame.f_code.co_name
         if file == f"{_TRITON}language/core.py" and name.startswith(_OPERATIONS):
             operation, has_mask = name, frame.f_locals.get("mask", True) is not None
-        elif operation and file != __file__ and not file.startswith(_TRITON):
+        elif operation and not file.startswith((_TRITON, _HOOKS)):
             frames.append(frame)
         frame = frame.f_back
     if not (frame and frames):
@@ -199,4 +182,4 @@ def autotune_untimed(on_choice: Callable[[str], None]) -> AbstractContextManager
         on_choice(self.base_fn.__name__)
         return [0.0, 0.0, 0.0]
 
-    return _wrap("autotuner", "Autotuner._bench", tie)
+    return wrap("autotuner", "Autotuner._bench", tie)

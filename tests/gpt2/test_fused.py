@@ -8,7 +8,7 @@ from snippets.gpt2.add_norm import add_norm
 from snippets.gpt2.packed_attention import packed_attention, split
 from tests.norm_support import assert_norm
 from tests.ops.test_contract import OperatorCalls
-from tests.support import DEVICE, FLOATS, KERNEL_FLOATS, LAYOUTS, assert_close, randn
+from tests.support import DEVICE, FLOATS, LAYOUTS, assert_close, randn
 
 pytestmark = pytest.mark.usefixtures("poisoned_memory", "checked_bounds")
 
@@ -40,7 +40,7 @@ def check_add_norm(x, update, norm, layout=lambda x: x, used=(0, 1)):
 @pytest.mark.parametrize("shape", [(3, 7, 768), (2, 5, 33), (1, 6, 4096)])
 def test_add_norm(shape, dtype):
     x, update = randn(2, *shape, dtype=dtype)
-    if dtype not in KERNEL_FLOATS:
+    if dtype not in FLOATS:
         # Widened for the interpreter, the sum is normalised before it is rounded.
         x, update = (16 * x).round() / 16, (16 * update).round() / 16
     check_add_norm(x + 2, update, layer_norm(shape[-1], dtype))

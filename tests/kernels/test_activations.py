@@ -8,7 +8,7 @@ from snippets.kernels.activations.forward import activate
 from snippets.kernels.activations.fused_bias import bias_activate
 from snippets.kernels.activations.textbook import textbook_gelu, textbook_mish
 from tests.activation_references import EXACT, assert_gradient, assert_value
-from tests.support import DEVICE, KERNEL_FLOATS, LAYOUTS, assert_close, meta, randn
+from tests.support import DEVICE, FLOATS, LAYOUTS, assert_close, meta, randn
 
 SIZES = [0, 1, 2049, pytest.param(2**22 + 1, marks=pytest.mark.gpu)]
 
@@ -25,7 +25,7 @@ def launches():
 
 
 @pytest.mark.parametrize("n", SIZES)
-@pytest.mark.parametrize("dtype", KERNEL_FLOATS)
+@pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("name", ["gelu", "mish"])
 def test_forward_and_backward(name, dtype, n):
     x, grad = 4 * randn(n, dtype=dtype), randn(n, dtype=dtype)
@@ -50,7 +50,7 @@ def test_the_textbook_mish_overflows():
 
 
 @pytest.mark.parametrize("shape", [(5,), (3, 0), (700, 3), (2, 3, 1024)])
-@pytest.mark.parametrize("dtype", KERNEL_FLOATS)
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_the_bias_is_added_in_float32(shape, dtype):
     x, bias = randn(*shape, dtype=dtype), randn(shape[-1], dtype=dtype)
     assert_value("gelu", bias_activate(x, bias, functions.gelu), x.float() + bias)

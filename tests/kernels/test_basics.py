@@ -4,7 +4,7 @@ import torch
 from snippets.kernels.basics.add import add
 from snippets.kernels.basics.add_padded import add_padded
 from snippets.kernels.basics.fill import fill
-from tests.support import KERNEL_FLOATS, assert_close, meta, randn
+from tests.support import FLOATS, assert_close, meta, randn
 
 SIZES = [
     0,
@@ -27,7 +27,7 @@ def launches():
 
 
 @pytest.mark.parametrize("n", SIZES)
-@pytest.mark.parametrize("dtype", KERNEL_FLOATS)
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_add(n, dtype):
     x, y = randn(n, dtype=dtype), randn(n, dtype=dtype)
     assert_close(add(x, y), x.double() + y.double(), ulps=0.5)

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from snippets.kernels.compiler.add_whole_blocks import add_whole_blocks
-from tests.support import KERNEL_FLOATS, LAYOUTS, assert_close, meta, randn
+from tests.support import FLOATS, LAYOUTS, assert_close, meta, randn
 
 SIZES = [0, 1, 1023, 1024, 1025, 3072, pytest.param(2**24 + 1, marks=pytest.mark.gpu)]
 
@@ -13,7 +13,7 @@ def launches():
 
 
 @pytest.mark.parametrize("n", SIZES)
-@pytest.mark.parametrize("dtype", KERNEL_FLOATS)
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_add_whole_blocks(n, dtype):
     x, y = randn(n, dtype=dtype), randn(n, dtype=dtype)
     assert_close(add_whole_blocks(x, y), x.double() + y.double(), ulps=0.5)

@@ -7,7 +7,7 @@ from snippets.kernels.cross_entropy.early_gradient import losses_and_gradient
 from snippets.kernels.cross_entropy.recompute import row_losses
 from snippets.kernels.cross_entropy.totals import TOTAL_BLOCK, count_targets, total_of
 from tests.softmax_support import check_cross_entropy, scores, special_rows, targets
-from tests.support import DEVICE, KERNEL_FLOATS, assert_close, meta, randn
+from tests.support import DEVICE, FLOATS, assert_close, meta, randn
 
 # Tiny blocks, so that a short row takes several turns of every loop.
 SMALL = {"packets": 4, "num_warps": 1}
@@ -74,7 +74,7 @@ def test_recompute_over_several_blocks():
 
 
 @each_step
-@pytest.mark.parametrize("dtype", KERNEL_FLOATS)
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_extreme_values(step, dtype):
     logits, target = special_rows(67, dtype), targets(67, 10)
     check_cross_entropy(*step(logits, target), logits, target, reduction="none")

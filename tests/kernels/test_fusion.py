@@ -6,7 +6,7 @@ from snippets.kernels.fusion.fused import fused
 from snippets.kernels.fusion.recompute import gate_fused, gate_split
 from snippets.kernels.fusion.unfused import unfused
 from snippets.runtime import DEVICE
-from tests.support import KERNEL_FLOATS, assert_close, meta, randn
+from tests.support import FLOATS, assert_close, meta, randn
 
 SIZES = [0, 1, 1023, 1025, 5000, pytest.param(2**24 + 1, marks=pytest.mark.gpu)]
 
@@ -20,7 +20,7 @@ def launches():
 
 
 @pytest.mark.parametrize("n", SIZES)
-@pytest.mark.parametrize("dtype", KERNEL_FLOATS)
+@pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize(("step", "roundings"), [(fused, 1), (unfused, 3)])
 def test_four_steps(n, dtype, step, roundings):
     x, skip = randn(n, dtype=dtype), randn(n, dtype=dtype)

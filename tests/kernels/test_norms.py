@@ -15,13 +15,13 @@ from snippets.kernels.norms.row_tiles import norm_tiles
 from snippets.kernels.norms.split_rows import norm_split
 from snippets.kernels.norms.with_add import add_norm, add_norm_backward
 from tests.norm_support import assert_norm, assert_rounded
-from tests.support import KERNEL_FLOATS, meta, randn
+from tests.support import FLOATS, meta, randn
 
 SHAPES = [(1, 1), (7, 3), (5, 64), (9, 100), (35, 21)]
 SHAPES += [pytest.param((4099, 768), marks=pytest.mark.gpu)]
 
 each_shape = pytest.mark.parametrize("shape", SHAPES, ids=str)
-each_dtype = pytest.mark.parametrize("dtype", [KERNEL_FLOATS[0], KERNEL_FLOATS[-1]])
+each_dtype = pytest.mark.parametrize("dtype", [FLOATS[0], FLOATS[-1]])
 both_norms = pytest.mark.parametrize("centre", [True, False], ids=["layer", "rms"])
 
 

@@ -7,7 +7,7 @@ from snippets.kernels.matmul.shapes import Tiles
 from snippets.kernels.precision.formats import matmul_formats
 from snippets.kernels.precision.fp8 import FP8, has_fp8, matmul_fp8, quantize
 from tests.matmul_support import check_product
-from tests.support import DEVICE, KERNEL_FLOATS, assert_close, meta, randn
+from tests.support import DEVICE, FLOATS, assert_close, meta, randn
 
 needs_fp8 = pytest.mark.skipif(not has_fp8(torch.device(DEVICE)), reason="needs fp8")
 
@@ -20,7 +20,7 @@ def launches():
         matmul_fp8(*quantize(a), *quantize(a))
 
 
-@pytest.mark.parametrize("dtype", KERNEL_FLOATS)
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_formats(dtype):
     a, b = randn(70, 100, dtype=dtype), randn(130, 100, dtype=dtype)
     check_product(matmul_formats(a, b, "ieee"), a, b.T)

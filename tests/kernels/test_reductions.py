@@ -10,7 +10,7 @@ from snippets.kernels.reductions.odd_rows import sum_odd_rows
 from snippets.kernels.reductions.one_block import sum_one_block
 from snippets.kernels.reductions.tiled import sum_tiled
 from snippets.kernels.reductions.two_passes import sum_two_passes
-from tests.support import KERNEL_FLOATS, LAYOUTS, assert_sum, far_apart, meta, randn
+from tests.support import FLOATS, LAYOUTS, assert_sum, far_apart, meta, randn
 
 ANY_STRIDES = {
     "looped": partial(sum_looped, block=64),
@@ -34,7 +34,7 @@ def launches():
 
 
 @pytest.mark.parametrize("step", STEPS)
-@pytest.mark.parametrize("dtype", KERNEL_FLOATS)
+@pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize(
     "shape",
     [

@@ -22,7 +22,7 @@ from tests.softmax_support import (
     scores,
     special_rows,
 )
-from tests.support import DEVICE, KERNEL_FLOATS, meta, randn
+from tests.support import DEVICE, FLOATS, meta, randn
 
 # Tiny blocks, so that a short row takes several turns of every loop.
 FORWARD = {
@@ -78,7 +78,7 @@ def test_values(softmax, shape):
 
 
 @each_step
-@pytest.mark.parametrize("dtype", KERNEL_FLOATS)
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_extreme_values(softmax, dtype):
     x = special_rows(67, dtype)
     check_softmax(softmax(x), x)
@@ -104,7 +104,7 @@ def test_gradient(backward, shape):
     ],
 )
 def test_real_sizes(softmax, shape):
-    x = scores(*shape, dtype=KERNEL_FLOATS[-1])
+    x = scores(*shape, dtype=FLOATS[-1])
     check_softmax(softmax(x), x)
 
 

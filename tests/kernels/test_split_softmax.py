@@ -9,7 +9,7 @@ from tests.softmax_support import (
     scores,
     special_rows,
 )
-from tests.support import DEVICE, KERNEL_FLOATS, meta, randn
+from tests.support import DEVICE, FLOATS, meta, randn
 
 # Three shards leave a masked lane in the merge. 70 columns take three turns of a loop.
 each_split = pytest.mark.parametrize("widths", [[5], [32, 32], [70, 1, 33]], ids=str)
@@ -50,7 +50,7 @@ def test_values(widths):
     check_softmax(softmax(x, widths), x)
 
 
-@pytest.mark.parametrize("dtype", KERNEL_FLOATS)
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_extreme_values_and_shards_of_nothing_but_minus_infinity(dtype):
     x = special_rows(67, dtype)
     check_softmax(softmax(x, [23, 22, 22]), x)
@@ -64,7 +64,7 @@ def test_gradient(widths):
 
 @pytest.mark.gpu
 def test_real_sizes():
-    widths, x = [25128, 25129], scores(600, 50257, dtype=KERNEL_FLOATS[-1])
+    widths, x = [25128, 25129], scores(600, 50257, dtype=FLOATS[-1])
     y, dy = softmax(x, widths, 4096), torch.randn_like(x)
     check_softmax(y, x)
     check_softmax_gradient(gradient(y, dy, widths, 4096), y, dy)

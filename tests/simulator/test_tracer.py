@@ -297,7 +297,7 @@ def test_stores_under_a_lock_are_no_race_and_the_lock_is_checked():
 
 def test_two_programs_that_write_one_element():
     with tracing() as trace:
-        copy[3,](torch.ones(12), torch.empty(1), 12, 1, 0)
+        copy[3,](torch.arange(12.0), torch.empty(1), 12, 1, 0)
     (finding,) = trace.findings
     assert (finding.kind, finding.index, finding.count) == ("written twice", (0,), 1)
     assert finding.message.startswith("programs 0 and 1 both wrote out[0] on line")
@@ -372,8 +372,9 @@ def test_a_partly_written_tensor_that_has_values_gets_a_note():
         copy[1,](torch.ones(6), torch.zeros(6), 6)
         copy[1,](torch.ones(5), finished_by_torch := torch.empty(5), 5)
         finished_by_torch[4] = 0
-    assert not trace.findings and len(trace.notes) == 2
+    assert not trace.findings and len(trace.notes) == 4
     assert "2 elements from out[4]" in trace.notes[0]
+    assert "read only part of x: it left out 2 elements from x[4]" in trace.notes[2]
 
 
 def test_a_recorder_answers_for_particular_tensors():

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+from typing import Any
 
 import triton.language as tl
 from triton.language.core import block_type, is_builtin
@@ -10,48 +11,50 @@ from triton.runtime import interpreter
 
 
 @functools.cache
-def _builtin_names(namespace):
+def _builtin_names(namespace: Any) -> list[str]:
     return [name for name, _ in inspect.getmembers(namespace, is_builtin)]
 
 
-def _patch_builtin(namespace, builder, scope):
+def _patch_builtin(namespace: Any, builder: Any, scope: Any) -> None:
     """Triton searches the whole language for these at every launch."""
     for name in _builtin_names(namespace):
         if is_builtin(member := getattr(namespace, name)):
             interpreter._patch_attr(namespace, name, member, builder, scope)
 
 
-def _patch_the_language_once_a_launch():
+def _patch_the_language_once_a_launch() -> None:
     """Triton does it again at every call of a helper."""
     launch, patch = interpreter.GridExecutor.__call__, interpreter._patch_lang
-    patched = set()
+    patched: set[object] = set()
 
-    def launch_afresh(self, /, *args, **kwargs):
+    def launch_afresh(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         patched.clear()
         try:
             return launch(self, *args, **kwargs)
         finally:
             patched.clear()
 
-    def patch_once(function):
+    def patch_once(function: Any) -> Any:
         if function not in patched:
             scope = patch(function)
             patched.add(function)
             return scope
+        return None
 
     interpreter.GridExecutor.__call__ = launch_afresh
     interpreter._patch_lang = patch_once
 
 
-def _remember_types():
+def _remember_types() -> None:
     """Triton works out the type of every value from nothing."""
     numpy_type = functools.cache(interpreter._get_np_dtype)
-    describe, known = block_type.__init__, {}
+    describe = block_type.__init__
+    known: dict[object, dict[str, Any]] = {}
 
-    def get_np_dtype(dtype):
+    def get_np_dtype(dtype: Any) -> Any:
         return numpy_type(tl.uint64 if dtype.scalar.is_ptr() else dtype.scalar)
 
-    def describe_once(self, element_ty, shape):
+    def describe_once(self: Any, element_ty: Any, shape: Any) -> None:
         # 16.0 equals 16, and Triton refuses it.
         sizes = [getattr(size, "value", size) for size in shape]
         key = type(shape), str(element_ty), repr(sizes)
@@ -64,18 +67,19 @@ def _remember_types():
     block_type.__init__ = describe_once
 
 
-def _check_overflow_only_if_debugging():
+def _check_overflow_only_if_debugging() -> None:
     """Otherwise Triton does each integer operation twice, and drops the comparison."""
     check = TritonSemantic.binary_op_sanitize_overflow_impl
 
-    def only_if_debugging(self, *args):
+    def only_if_debugging(self: Any, *args: Any) -> None:
         if self.builder.options.debug:
             check(self, *args)
 
     TritonSemantic.binary_op_sanitize_overflow_impl = only_if_debugging
 
 
-def install():
+@functools.cache
+def install() -> None:
     """Call this before the first launch."""
     interpreter._patch_builtin = _patch_builtin
     _patch_the_language_once_a_launch()

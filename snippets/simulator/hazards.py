@@ -1,0 +1,119 @@
+"""Judge one launch from its accesses: who races with whom, and what was left out."""
+
+import collections
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+import torch
+
+from snippets.simulator import findings
+from snippets.simulator.barriers import Touch, Unordered
+from snippets.simulator.findings import StoppedError
+from snippets.simulator.launches import Finding, Launch, Program, Site
+from snippets.simulator.outputs import Writes
+from snippets.simulator.views import View
+
+LOCKING = ("atomic_cas", "atomic_xchg")
+# Programs run one at a time here, so a wait that has lasted this long never ends.
+MOST_TRIES = 1000
+
+
+class Hazards:
+    """What the programs of one launch read and wrote."""
+
+    def __init__(self, launch: Launch, tensors: list[torch.Tensor]) -> None:
+        self.launch, self.tensors = launch, tensors
+        self.writes: dict[tuple[object, ...], Writes] = {}
+        self.reads: dict[View, tuple[Site, np.ndarray]] = {}
+        self.unordered = Unordered()
+        self._has_lock = False
+        self._running: Program = (0, 0, 0)
+        # What the running program has waited on, or signalled with.
+        self._flags: set[tuple[int, int]] = set()
+        self._tries: collections.Counter[object] = collections.Counter()
+
+    def start(self, program: Program) -> None:
+        self._running = program
+        for kept in (self.unordered, self._flags, self._tries):
+            kept.clear()
+        for writes in self.writes.values():
+            writes.published(by_an_atomic=False)
+
+    def access(
+        self,
+        number: int,
+        site: Site,
+        byte_offsets: np.ndarray,
+        mask: np.ndarray,
+        width: int,
+        values: np.ndarray | None,
+    ) -> Iterator[Finding]:
+        """An access to the launch's tensor `number`, with some lanes that are on."""
+        view, own = self.launch.tensors[number], byte_offsets[mask]
+        elements = view.locate(own // view.itemsize)
+        addresses = own + view.start * view.itemsize
+        flag = (view.storage, int(addresses[0])) if mask.size == 1 else None
+        signals = flag and (site.operation.startswith("atomic") or flag in self._flags)
+        self._wait(flag if site.kind != "store" else None, site, view)
+        if flag and signals:
+            self._flags.add(flag)
+            self._has_lock |= site.operation in LOCKING
+            self.unordered.clear()
+            for writes in self.writes.values():
+                writes.published(by_an_atomic=True)
+        elif site.kind != "atomic":
+            touch = Touch(
+                site, view.storage, addresses, np.flatnonzero(mask), mask.size
+            )
+            if race := self.unordered.add(touch):
+                element = int(elements[addresses == race[1]][0])
+                yield findings.no_barrier(
+                    self.launch, self._running, race[0], site, view, element
+                )
+        if site.kind == "load":
+            if view not in self.reads:
+                self.reads[view] = site, np.zeros(view.numel, bool)
+            self.reads[view][1][elements] = True
+            return
+        if view.place not in self.writes:
+            writes = Writes(self.launch, view, self.tensors[number])
+            was_read = any(read.storage == view.storage for read in self.reads)
+            writes.judged = site.kind == "store" and not was_read
+            self.writes[view.place] = writes
+        # Programs may write different bytes of one element.
+        guarded = site.kind == "atomic" or bool(signals) or width < view.itemsize
+        stored = values if values is None else np.broadcast_to(values, mask.shape)[mask]
+        has_waited = bool(self._flags - {flag})
+        self.writes[view.place].add(
+            elements, self._running, site, guarded, stored, has_waited
+        )
+
+    def _wait(self, flag: tuple[int, int] | None, site: Site, view: View) -> None:
+        """Stop a program that does nothing but try one lock."""
+        if flag is None or site.operation not in LOCKING:
+            self._tries.clear()
+            return
+        self._tries[flag] += 1
+        if self._tries[flag] > MOST_TRIES and len(self._tries) == 1:
+            finding = findings.endless_wait(self.launch, self._running, site, view)
+            raise StoppedError(finding)
+
+    def verdicts(self, swapped: Callable[[View], Iterable[View]]) -> Iterator[Finding]:
+        """Those that need the whole launch. `swapped` is `BoundsCheck.swapped`."""
+        written = list(self.writes.values())
+        touched = [(view, *read) for view, read in self.reads.items()]
+        touched += [
+            (w.view, w.writer(w.written.argmax())[1], w.written) for w in written
+        ]
+        for view, site, elements in touched:
+            for other in () if elements.all() else swapped(view):
+                offsets = np.unique(view.offsets()[elements])
+                if np.array_equal(offsets, np.unique(other.offsets())):
+                    message = f"{findings.swapped(view, other)}: so line {site.line} "
+                    message += "comes to some elements twice, and to others never"
+                    yield Finding(
+                        "swapped strides", message, self.launch.kernel, view, site
+                    )
+        for position, writes in enumerate(written):
+            writes.has_lock = self._has_lock
+            yield from writes.clashes(written[:position])
