@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from tests import emulated
+from tests.both_ways import assert_agree
 
 # An operation, its sizes, and the side of a tile. The sums are long, the rest short.
 CASES = {
@@ -51,3 +52,10 @@ def test_rounding_passes_and_a_lost_tile_fails(operation, sizes, side, dtype):
         with pytest.raises(AssertionError, match=r"elements are wrong|not close"):
             check(**results)
             pytest.fail(f"it goes unnoticed that {fault}")
+
+
+def test_the_two_ways_of_a_launch_may_differ_only_by_rounding():
+    x = torch.randn(256).bfloat16()
+    assert_agree([x], lambda: x.mul_(3).div_(3), lambda: None)
+    with pytest.raises(AssertionError):
+        assert_agree([x], lambda: x[:16].mul_(1.1), lambda: None)

@@ -74,15 +74,19 @@ def _stored(statements: Iterable[ast.AST]) -> set[str]:
     }
 
 
-def _code(template: str, at: ast.AST, **parts: ast.AST) -> Any:
+def _code(template: str, at: Any, **parts: ast.AST) -> Any:
     """Statements on the line of `at`, in which the names in `parts` are replaced."""
 
     class Filling(ast.NodeTransformer):
         def visit(self, node: ast.AST) -> Any:
             if isinstance(node, ast.Name) and node.id in parts:
                 return parts[node.id]
-            return ast.copy_location(self.generic_visit(node), at)
+            vars(node).update(place)
+            return self.generic_visit(node)
 
+    # One point, since Python takes the line of a method's call from where it ends.
+    place = dict.fromkeys(("lineno", "end_lineno"), at.lineno)
+    place |= dict.fromkeys(("col_offset", "end_col_offset"), at.col_offset)
     return Filling().visit(ast.parse(template)).body
 
 

@@ -108,10 +108,11 @@ class Arithmetic(Builder):
     def create_atomic_rmw(
         self, kind: Any, at: Any, x: Any, mask: Any, *rest: Any
     ) -> Any:
-        if not self.holds_bits(x):
+        adds = kind == find("interpreter", "_ir.ATOMIC_OP.FADD")
+        # It can neither add bits nor exchange floats.
+        if not (self.holds_bits(x) if adds else x.dtype.scalar.is_floating()):
             return super().create_atomic_rmw(kind, at, x, mask, *rest)
         memory = find("interpreter", "_interpreter")
-        adds = kind == find("interpreter", "_ir.ATOMIC_OP.FADD")
         before = Handle(np.zeros_like(x.data), x.dtype.scalar)
         waiting = np.broadcast_to(mask.data, x.data.shape).astype(bool)
         while waiting.any():  # lanes that share an address take turns

@@ -40,9 +40,6 @@ def check_add_norm(x, update, norm, layout=lambda x: x, used=(0, 1)):
 @pytest.mark.parametrize("shape", [(3, 7, 768), (2, 5, 33), (1, 6, 4096)])
 def test_add_norm(shape, dtype):
     x, update = randn(2, *shape, dtype=dtype)
-    if dtype not in FLOATS:
-        # Widened for the interpreter, the sum is normalised before it is rounded.
-        x, update = (16 * x).round() / 16, (16 * update).round() / 16
     check_add_norm(x + 2, update, layer_norm(shape[-1], dtype))
 
 

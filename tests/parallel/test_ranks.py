@@ -116,12 +116,7 @@ def test_the_softmax_and_its_gradient(name, one, two, inputs):
     for ranks in (one, two):
         y, dx = (torch.cat([r[name][key] for r in ranks], -1) for key in ("y", "dx"))
         check_softmax(y, x)
-        if x.dtype == torch.float32:
-            check_softmax_gradient(dx, y, dy)
-        else:  # the interpreter keeps a wider y for the backward pass than it returns
-            p, g = x.double().softmax(-1), dy.double()
-            exact = p * (g - (p * g).sum(-1, keepdim=True))
-            assert (dx - exact).norm() < 0.02 * exact.norm()
+        check_softmax_gradient(dx, y, dy)
 
 
 def test_the_lessons_command_prints_what_the_lesson_shows(runs):
