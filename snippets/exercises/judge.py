@@ -18,7 +18,7 @@ from snippets.exercises.pace import Pace
 from snippets.exercises.referee import Paced, Referee
 from snippets.exercises.verdict import Mistake, OutOfTime, Verdict
 from snippets.pitfalls.errors.catalog import explain
-from snippets.simulator.findings import OutOfBoundsError, counted
+from snippets.simulator.findings import StoppedError, counted
 from snippets.simulator.launches import SECTOR_BYTES
 
 
@@ -166,7 +166,7 @@ def _explain(error: BaseException, file: str) -> tuple[str, int | None]:
     line = next((f.lineno for f in reversed(frames) if f.filename == file), None)
     if isinstance(error, Mistake):
         return str(error), error.line or line
-    if isinstance(error, OutOfBoundsError):
+    if isinstance(error, StoppedError):
         return error.finding.message, error.finding.site.line
     if isinstance(error, SyntaxError) and error.filename == file:
         return f"{type(error).__name__}: {error.msg}", error.lineno

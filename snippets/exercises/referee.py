@@ -1,6 +1,5 @@
 """Watch an answer's launches on one case, and stop at the first broken rule."""
 
-import dis
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -67,7 +66,6 @@ class Referee(Paced):
         file = kernel.__code__.co_filename
         if file != self.pace.file and Path(file).is_relative_to(PACKAGE):
             raise Mistake(f"{kernel.__name__} is one of the site's kernels, not yours")
-        _refuse_plain_globals(kernel)
         self.guard.in_launch = True
         try:
             with super().launch(kernel):
@@ -141,17 +139,3 @@ class Referee(Paced):
                 ):
                     return launch.program_name(access.program), access
         return None
-
-
-def _refuse_plain_globals(kernel: Callable[..., Any]) -> None:
-    """The commonest thing that the interpreter runs and the compiler refuses."""
-    for step in dis.get_instructions(kernel):
-        if step.opname == "LOAD_GLOBAL" and step.positions:
-            value = kernel.__globals__.get(step.argval)
-            if isinstance(value, int | float):
-                raise Mistake(
-                    f"{kernel.__name__} reads the global {step.argval}, which a GPU's "
-                    "compiler refuses: pass it as an argument, or define it as "
-                    f"tl.constexpr({value})",
-                    step.positions.lineno,
-                )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from snippets.compiling.refusals import RefusedError, readers_line
-from snippets.errors import UserError
+from snippets.errors import CannotSimulateError, UserError
 from snippets.paths import is_readers
 from snippets.pitfalls.errors import catalog
 from snippets.triton_hooks import pretending
@@ -24,10 +24,6 @@ _NEEDS_A_CARD = (
     "ProcessGroupNCCL",
     "active drivers",
 )
-_NOT_INTERPRETED = {
-    "inline_asm": "inline assembly",
-    "extern_elementwise": "extern code",
-}
 
 
 class NotSimulatedError(UserError):
@@ -57,11 +53,12 @@ def interpret(call: Call, binary: Any) -> None:
         call.interpret()
     except Exception as error:
         cause, frames = _unwrapped(error)
-        if cause is error or isinstance(cause, AssertionError | UserError):
+        if isinstance(cause, CannotSimulateError):
+            what, why = f"{cause.args[0]} at", ""
+        elif cause is error or isinstance(cause, AssertionError | UserError):
             raise
-        known = [what for key, what in _NOT_INTERPRETED.items() if key in str(cause)]
-        what = f"the {known[0]} at" if known else "the code at"
-        why = "" if known else f" ({_gist(cause)})"
+        else:
+            what, why = "the code at", f" ({_gist(cause)})"
         place = f"{Path(frames[-1].filename).name}:{frames[-1].lineno}"
         raise NotSimulatedError(
             f"{name} compiles, but {what} {place} cannot be simulated{why}"

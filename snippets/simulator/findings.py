@@ -165,9 +165,9 @@ def never_written(
 def masked_lanes(launch: Launch, site: Site, view: View, use: str, at: Site) -> Finding:
     """The load at `site` had lanes switched off, and they reached a `use` at `at`."""
     message = (
-        f"the load of {view.name} on line {site.line} has no other=, so its masked "
-        f"lanes may hold anything, and they reach the {use} on line {at.line}: give "
-        "it an other= that does no harm, such as 0 for a sum"
+        f"on line {site.line}, a load of {view.name} with no other= leaves its masked "
+        f"lanes undefined, and they reach the {use} on line {at.line}: give it an "
+        "other= that does no harm, such as 0 for a sum"
     )
     return Finding("undefined lanes", message, launch.kernel, view, site)
 
@@ -215,6 +215,27 @@ def no_barrier(
     return Finding(
         "no barrier", message, launch.kernel, view, site,
         (program,), _offset(view, element), view.index(element),
+    )  # fmt: skip
+
+
+def out_of_order(
+    launch: Launch,
+    first: Program,
+    second: Program,
+    site: Site,
+    view: View,
+    element: int,
+) -> Finding:
+    """The `second` program's access at `site` met the opposite one of the `first`."""
+    verbs = ("loads", "stores") if site.kind == "load" else ("stores", "loads")
+    message = (
+        f"program {launch.program_name(second)} {verbs[0]} {view.label(element)} on "
+        f"line {site.line}, and program {launch.program_name(first)} {verbs[1]} it: on "
+        "a GPU, either may come first. Use a second launch, or a second tensor"
+    )
+    return Finding(
+        "order of programs", message, launch.kernel, view, site,
+        (first, second), _offset(view, element), view.index(element),
     )  # fmt: skip
 
 

@@ -24,8 +24,11 @@ class Hazards:
     def __init__(self, launch: Launch, tensors: list[torch.Tensor]) -> None:
         self.launch, self.tensors = launch, tensors
         self.writes: dict[tuple[object, ...], Writes] = {}
-        self.reads: dict[View, tuple[Site, np.ndarray]] = {}
         self.unordered = Unordered()
+        # A view's first load, and each element's first reader, counted from 1.
+        self._loads: dict[View, tuple[Site, np.ndarray]] = {}
+        self._overtaken: dict[int, Finding] = {}
+        self._number = 0
         self._has_lock = False
         self._running: Program = (0, 0, 0)
         # What the running program has waited on, or signalled with.
@@ -33,7 +36,7 @@ class Hazards:
         self._tries: collections.Counter[object] = collections.Counter()
 
     def start(self, program: Program) -> None:
-        self._running = program
+        self._running, self._number = program, self._number + 1
         for kept in (self.unordered, self._flags, self._tries):
             kept.clear()
         for writes in self.writes.values():
@@ -70,14 +73,14 @@ class Hazards:
                 yield findings.no_barrier(
                     self.launch, self._running, race[0], site, view, element
                 )
+        if site.kind != "atomic" and not self._flags:
+            self._check_order(view, site, elements)
         if site.kind == "load":
-            if view not in self.reads:
-                self.reads[view] = site, np.zeros(view.numel, bool)
-            self.reads[view][1][elements] = True
+            self._loaded(view, site, elements)
             return
         if view.place not in self.writes:
             writes = Writes(self.launch, view, self.tensors[number])
-            was_read = any(read.storage == view.storage for read in self.reads)
+            was_read = any(read.storage == view.storage for read in self._loads)
             writes.judged = site.kind == "store" and not was_read
             self.writes[view.place] = writes
         # Programs may write different bytes of one element.
@@ -87,6 +90,33 @@ class Hazards:
         self.writes[view.place].add(
             elements, self._running, site, guarded, stored, has_waited
         )
+
+    def _loaded(self, view: View, site: Site, elements: np.ndarray) -> None:
+        if view not in self._loads:
+            self._loads[view] = site, np.zeros(view.numel, np.int32)
+        readers = self._loads[view][1]
+        readers[elements[readers[elements] == 0]] = self._number
+
+    @property
+    def reads(self) -> dict[View, tuple[Site, np.ndarray]]:
+        """For each view, its first load and which elements were loaded."""
+        return {view: (site, by > 0) for view, (site, by) in self._loads.items()}
+
+    def _check_order(self, view: View, site: Site, elements: np.ndarray) -> None:
+        """With no atomic to wait on, no program may load what another stores."""
+        if site.kind == "load":
+            writes = self.writes.get(view.place)
+            others = [writes.storers(elements)] if writes else []
+        else:
+            loads = self._loads.items()
+            others = [by[elements] for x, (_, by) in loads if x.place == view.place]
+        for numbers in () if view.storage in self._overtaken else others:
+            if (met := (numbers > 0) & (numbers != self._number)).any():
+                grid, at = self.launch.grid, met.argmax()
+                x, y, z = map(int, np.unravel_index(numbers[at] - 1, grid, order="F"))
+                self._overtaken[view.storage] = findings.out_of_order(
+                    self.launch, (x, y, z), self._running, site, view, int(elements[at])
+                )
 
     def _wait(self, flag: tuple[int, int] | None, site: Site, view: View) -> None:
         """Stop a program that does nothing but try one lock."""
@@ -116,4 +146,7 @@ class Hazards:
                     )
         for position, writes in enumerate(written):
             writes.has_lock = self._has_lock
-            yield from writes.clashes(written[:position])
+            for clash in writes.clashes(written[:position]):
+                self._overtaken.pop(writes.view.storage, None)  # it is the same bug
+                yield clash
+        yield from self._overtaken.values()

@@ -168,9 +168,11 @@ def _tensors(values: Any) -> list[torch.Tensor]:
     return found
 
 
-def readers_line() -> tuple[str, int]:
-    """The file and line of the reader's that led to this call."""
+def readers_line(beyond: str = "") -> tuple[str, int]:
+    """The reader's file and line that led here, by way of the package `beyond`."""
     frame = sys._getframe(1)
+    while frame.f_back and not frame.f_globals.get("__name__", "").startswith(beyond):
+        frame = frame.f_back
     while frame.f_back and not is_readers(frame.f_code.co_filename):
         frame = frame.f_back
     return frame.f_code.co_filename, frame.f_lineno

@@ -92,6 +92,10 @@ class Writes:
         self._values[elements] = bits
         return same
 
+    def storers(self, elements: np.ndarray) -> np.ndarray:
+        """The first program to write each, counted from 1, or 0 if only atomics did."""
+        return self._program[elements] * self._plain[elements]
+
     def published(self, by_an_atomic: bool) -> None:
         """The running program has run an atomic that others may wait for, or ended."""
         if by_an_atomic and self._pending:

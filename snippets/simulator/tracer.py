@@ -17,6 +17,8 @@ written twice
     Two programs of one launch wrote one element. Atomics may. So may stores, if the
     first is followed by a scalar atomic and the second follows one, as under a lock.
     Storing the same value again gets a note.
+order of programs
+    One program loads what another stores, with no scalar atomic before to wait on.
 never written
     An *output* is a tensor that a launch stores to and has not loaded from. If, when
     the trace ends, no launch has written one of its elements and it still holds what
@@ -84,7 +86,7 @@ class Recorder(bounds.BoundsCheck):
         self.trace = Trace()
         self._outputs = Outputs()
         self._kept = self._kept_lanes = 0
-        self._inputs = Inputs()
+        self._reads = Inputs()
         self._hazards = Hazards(self.current, [])
         self._script = memory.ScriptReads()
         self._visits: collections.Counter[object] = collections.Counter()
@@ -122,7 +124,7 @@ class Recorder(bounds.BoundsCheck):
         for storage, read in () if found else self._script.unwritten.items():
             yield findings.unwritten_result(*self._given[storage], *read)
         if not found:
-            yield from self._inputs.notes(blamed | self._written)
+            yield from self._reads.notes(blamed | self._written)
 
     def unwritten(self, tensor: torch.Tensor) -> np.ndarray:
         """The elements of `tensor` that no kernel wrote, whatever they now hold."""
@@ -160,7 +162,7 @@ class Recorder(bounds.BoundsCheck):
         self._origins.clear()
         self._report(hazards.verdicts(self.swapped))
         for view, (_, read) in hazards.reads.items():
-            self._inputs.add(self.current.kernel, view, read)
+            self._reads.add(self.current.kernel, view, read)
             self._read_since |= {view.storage} & self._written
         for writes in hazards.writes.values():
             self._outputs.add(writes)
@@ -199,7 +201,7 @@ class Recorder(bounds.BoundsCheck):
             self._report([f"{text}."])
             return
         text += ": a grid of n // BLOCK rounds down, where triton.cdiv rounds up"
-        place = memory.readers_line()
+        place = memory.readers_line(beyond="triton.")
         self._report([findings.at_line("empty grid", text, launch.kernel, *place)])
 
     def program(self, program: Program) -> None:

@@ -132,7 +132,7 @@ class Arithmetic(Builder):
         return Handle(values, dtype.scalar)
 
     def create_inline_asm(self, *_: Any) -> Any:
-        raise CannotSimulateError("inline assembly")
+        raise CannotSimulateError("the inline assembly")
 
     def create_print(self, prefix: str, as_hex: bool, given: Any, *rest: Any) -> None:
         if not as_hex:

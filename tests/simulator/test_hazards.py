@@ -205,6 +205,18 @@ def test_the_last_program_may_finish_what_the_others_stored():
     assert not trace.findings and parts[0] == 4
 
 
+@pytest.mark.parametrize(("shift", "found"), [(-1, 1), (0, 0), (1, 1)])
+def test_a_program_loads_what_another_stores(shift, found):
+    @triton.jit
+    def kernel(x_ptr, shift):
+        own = x_ptr + 1 + tl.program_id(0)
+        tl.store(own, tl.load(own + shift) + 1)
+
+    with tracing() as trace:
+        kernel[3,](torch.zeros(5), shift)
+    assert kinds(trace) == ["order of programs"] * found
+
+
 def test_one_value_from_many_programs_is_a_note():
     @triton.jit
     def kernel(flag_ptr):

@@ -24,7 +24,7 @@ MISTAKES = [
         {"tl.program_id(0) * BLOCK": "tl.program_id(0)"},
         "programs 0 and 1 both wrote out[1]",
     ),
-    ({"triton.cdiv(len(x), block)": "len(x) // block"}, "no program wrote any element"),
+    ({"triton.cdiv(len(x), block)": "len(x) // block"}, "no programs...kernel["),
     (
         {"x + y, mask": "x - y, mask"},
         "out[0] is...but should be...Program 0 wrote it last",

@@ -2,7 +2,7 @@ STARTER = "no program wrote out[384]"
 
 MISTAKES = [
     ({"range(tl.program_id(0), ": "range(0, "}, "both wrote out[0]"),
-    ({", tl.num_programs(0))": ")"}, "both wrote"),
+    ({", tl.num_programs(0))": ")"}, "2.75× its size"),
     ({"tl.cdiv(n, BLOCK)": "n // BLOCK"}, "FAIL n = 1000...no program wrote out[896]"),
     (
         {"[(3,)]": "[(triton.cdiv(len(x), block),)]"},

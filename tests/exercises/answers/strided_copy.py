@@ -1,7 +1,6 @@
 STARTER = "no program wrote any element of out"
 
 MISTAKES = [
-    ({") & (": ") and ("}, "Join masks with & and |...exists = "),
     (
         {"rows * stride_row + cols * stride_col": "rows * n_cols + cols"},
         "FAIL x[:, :37]...read",
@@ -14,5 +13,6 @@ MISTAKES = [
 ]
 
 ALSO_RIGHT = [
+    {") & (": ") and ("},  # the compiler only warns of it
     {"tile: int = 16": "tile: int = 64", "rows * n_cols + cols": "cols + n_cols * rows"}
 ]
