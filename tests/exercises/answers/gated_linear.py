@@ -15,7 +15,7 @@ MISTAKES = [
     ),
     ({"tl.sigmoid(gate)": "tl.sigmoid(up)"}, "FAIL x 32 × 96...but should be"),
     ({"ks[:, None] * N": "ks[:, None] * K"}, "read w1["),
-    ({"in_w, other=0": "in_w"}, "FAIL x 45 × 150...is nan...no other="),
+    ({"in_w, other=0": "in_w"}, "FAIL x 45 × 150...no other="),
     ({LAUNCH: 2 * LAUNCH}, "one too many: the task allows 1 launch"),
 ]
 

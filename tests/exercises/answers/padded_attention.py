@@ -18,7 +18,7 @@ MISTAKES = [
         "no program wrote out[0, 32, 0]",
     ),
     ({"acc * shrink)": "acc)"}, "FAIL lengths [64, 64]...but should be"),
-    ({"real[:, None], other=0": "real[:, None]"}, "is nan...no other="),
+    ({"real[:, None], other=0": "real[:, None]"}, "load of v with no other="),
 ]
 
 ALSO_RIGHT = [

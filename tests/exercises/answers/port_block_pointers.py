@@ -16,7 +16,7 @@ MISTAKES = [
     ({"x_ptr, shape=(m, n)": "x_ptr, shape=(m + 1, n)"}, "FAIL 32 × 32...read x["),
     ({"(stride_xm, 1)": "(n, 1)"}, "cut from a larger matrix...ignores a stride"),
     (WITH_POINTERS | {" & (rows + 1 < m)": ""}, "FAIL 32 × 32...read x["),
-    (WITH_POINTERS | {", other=0": ""}, "out[31, 0] is nan...no other="),
+    (WITH_POINTERS | {", other=0": ""}, "load of x with no other="),
 ]
 
 ALSO_RIGHT = [

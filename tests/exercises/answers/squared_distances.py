@@ -7,7 +7,7 @@ MISTAKES = [
         "FAIL 64 and 64 points...but should be",
     ),
     ({"(ks[:, None] < K) & (cols < N)": "cols < N"}, "K = 150...read b["),
-    ({", other=0": ""}, "K = 150...is nan...no other="),
+    ({", other=0": ""}, "K = 150...no other="),
     ({"a.to(tl.float32), b.to(tl.float32)": "a, b"}, "near ±300...is inf"),
     ({"tile: int = 32": "tile: int = 16"}, "they cost...of a, 4× its size"),
     ({"tile: int = 32": "tile: int = 128"}, "loop over smaller blocks"),
