@@ -1,9 +1,12 @@
 """Keep what is slow to draw, under a hash of everything that it depends on."""
 
+import atexit
 import functools
 import hashlib
 import importlib.metadata
 import os
+import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -12,6 +15,8 @@ from snippets.bench.reach import files_used_by
 
 HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 FOLDER = HOME / "triton-measured"
+# A temporary folder, once FOLDER has proved to be read-only or full.
+_spare: list[Path] = []
 
 
 @functools.cache
@@ -42,14 +47,26 @@ def cached_file(
 ) -> Path:
     """A file that holds `make()`, which is called only if `key` is new."""
     path = FOLDER / f"{digest(key)}{suffix}"
-    if not path.exists():
-        text = make()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
-            draft = Path(folder, "draft")
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(path)
-    return path
+    for folder in (FOLDER, *_spare):
+        if os.access(folder / path.name, os.R_OK):
+            return folder / path.name
+    text = make()
+    try:
+        return _write(path, text)
+    except OSError as error:
+        if not _spare:
+            print(f"note: the cache is done without: {error}", file=sys.stderr)
+            _spare.append(Path(tempfile.mkdtemp(prefix="triton-measured-")))
+            atexit.register(shutil.rmtree, _spare[0], ignore_errors=True)
+        return _write(_spare[0] / path.name, text)
+
+
+def _write(path: Path, text: str) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, "draft")
+        draft.write_text(text, encoding="utf-8")
+        return draft.replace(path)
 
 
 def cached(key: Iterable[str | Path], make: Callable[[], str]) -> str:

@@ -3,10 +3,11 @@
 import argparse
 import ast
 import importlib.util
-import subprocess
 import sys
 from pathlib import Path
 
+from snippets import children
+from snippets.compiling import cards
 from snippets.errors import UserError
 from snippets.paths import PACKAGE, python_environment
 
@@ -22,12 +23,15 @@ def operation_names() -> list[str]:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "With no GPU the kernels are compiled for an H100, and not run."
-    add = parser.add_argument
+    parser.epilog = (
+        "With no GPU the kernels are compiled for an H100, and not timed. The exit "
+        "status is 1 if a kernel cannot compile or launch, or if the script fails."
+    )
+    add, names = parser.add_argument, ", ".join(operation_names())
     add(
         "target",
         metavar="OP_OR_FILE",
-        help=f"your own script, or one of {', '.join(operation_names())}",
+        help=f"your script, notebook or tests, or one of {names}",
     )
     add(
         "arguments", nargs="*", metavar="ARG", help="for the script; put -- before them"
@@ -39,9 +43,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"an operation gets N × N matrices, or N tokens; default: {SIZE}",
     )
     add(
+        "--card",
+        metavar="NAME",
+        help=f"compile for this card, whichever is present: one of {cards.NAMES}",
+    )
+    add(
         "--detailed",
         action="store_true",
-        help="also list loads and stores, and run again for Nsight Compute's counters",
+        help="also list loads, stores and matmuls, and get Nsight Compute's counters",
     )
 
 
@@ -51,15 +60,16 @@ def run(args: argparse.Namespace) -> int:
         if not importlib.util.find_spec(needed):
             raise ModuleNotFoundError(name=needed)
     options = ["--detailed"] * args.detailed + [f"--size={args.size}"] * bool(args.size)
-    command = [sys.executable, "-P", "-m", "snippets.profiling", "watch", *options]
     # The interpreter is a mode of the whole process, so the compiler gets its own.
     environment = python_environment(TRITON_INTERPRET="0")
-    child = subprocess.run(
-        [*command, "--", args.target, *args.arguments], env=environment
-    )
-    if child.returncode < 0:
-        raise UserError(f"{args.target} was killed by signal {-child.returncode}")
-    return child.returncode
+    if args.card is not None:
+        options.append(f"--card={cards.named(args.card).name}")
+        environment |= {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": ""}
+    command = [sys.executable, "-P", "-m", "snippets.profiling", "watch", *options]
+    status = children.run([*command, "--", args.target, *args.arguments], environment)
+    if status < 0:
+        raise UserError(f"{args.target} was killed by signal {-status}")
+    return status
 
 
 def _check(args: argparse.Namespace) -> None:

@@ -5,6 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 import triton
@@ -20,6 +21,9 @@ def sparing(compiling: Callable[[], Result]) -> Result:
         return compiling()
     except OSError as error:
         usual, why = triton.knobs.cache.dir, error.strerror
+        is_cache = Path(error.filename or usual).is_relative_to(usual)
+        if not (is_cache or Path(usual).is_relative_to(error.filename)):
+            raise
     try:
         triton.knobs.cache.dir = tempfile.mkdtemp(prefix="triton-cache-")
         atexit.register(shutil.rmtree, triton.knobs.cache.dir, ignore_errors=True)

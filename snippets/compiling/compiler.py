@@ -95,6 +95,7 @@ def _compile_here(script: str, name: str) -> list[Compiled]:
     from triton.backends.compiler import GPUTarget
 
     from snippets import runtime, triton_hooks  # noqa: F401
+    from snippets.compiling import caches
 
     compiled: dict[str, Compiled] = {}
 
@@ -106,7 +107,7 @@ def _compile_here(script: str, name: str) -> list[Compiled]:
     gpu = GPUTarget(target.backend, target.arch, target.warp_size)
     try:
         with triton_hooks.compile_only(gpu, keep):
-            runpy.run_path(script)
+            caches.sparing(lambda: runpy.run_path(script))
     except Exception as error:
         error.add_note(f"while compiling for {name}")
         raise

@@ -56,6 +56,24 @@ def memory_instructions(kernel: Compiled) -> dict[str, int]:
     return dict(Counter(re.findall(access, kernel.listings[stage])))
 
 
+# The other instructions that decide a kernel's speed, in PTX or AMDGCN.
+_KINDS = {
+    "atomics": r"(?:atom|red)\.global\.\S+|(?:buffer|global)_atomic\w+",
+    "asynchronous loads": r"cp\.async\.c[ag]\.\S+",
+    "descriptor copies": r"cp\.(?:reduce\.)?async\.bulk\.tensor\.\S+",
+    "tensor cores": r"(?:mma\.sync|wgmma\.mma_async|tcgen05\.mma)\.\S+|v_mfma\w+",
+}
+
+
+def special_instructions(kernel: Compiled) -> dict[str, dict[str, int]]:
+    """Likewise for atomics, copies to and from shared memory, and matmuls, by kind."""
+    listing = kernel.listings.get("ptx") or kernel.listings["amdgcn"]
+    return {
+        kind: dict(Counter(re.findall(rf"(?<![\w.])(?:{pattern})", listing)))
+        for kind, pattern in _KINDS.items()
+    }
+
+
 # A location is an alias, or a name or a call site with one level of brackets inside.
 _IR_LOCATION = re.compile(r' loc\(((?:"[^"]*"|[^()"]|\([^()]*\))*)\)')
 

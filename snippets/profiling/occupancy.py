@@ -1,16 +1,8 @@
 """How many programs of a kernel fit on one SM of an NVIDIA card, and what limits it."""
 
-from dataclasses import dataclass
+from snippets.compiling.cards import Multiprocessor
 
-
-@dataclass(frozen=True)
-class Multiprocessor:
-    """What one SM has to share out. The defaults are an H100's."""
-
-    warps: int = 64
-    registers: int = 65536
-    shared_bytes: int = 228 * 1024
-    programs: int = 32
+__all__ = ["Multiprocessor", "resident_programs"]
 
 
 def _rounded_up(amount: int, unit: int) -> int:
@@ -23,12 +15,12 @@ def resident_programs(
     """The programs that an SM holds at once, and which resource runs out first."""
     # Registers go out 8 a thread, from four equal files that a warp cannot span.
     warps_by_registers = 4 * (sm.registers // 4 // (32 * _rounded_up(registers, 8)))
+    shared = _rounded_up(shared_bytes + sm.shared_reserved, sm.shared_unit)
     room = {
         "warps": sm.warps // warps,
         "program slots": sm.programs,
         "registers": warps_by_registers // warps,
-        # The driver keeps 1 KiB of each program's for itself.
-        "shared memory": sm.shared_bytes // (_rounded_up(shared_bytes, 128) + 1024),
+        "shared memory": sm.shared_bytes // max(shared, 1),
     }
     limit = min(room, key=room.__getitem__)
     return room[limit], limit

@@ -6,6 +6,7 @@ import torch
 
 from snippets import runtime
 from snippets.bench.suite import randn
+from snippets.kernels.cards import card_family
 from snippets.ops import (
     _activations,
     _add,
@@ -26,7 +27,8 @@ HEADS, HEAD_SIZE = 16, 128
 def _random(*shape: int) -> torch.Tensor:
     if runtime.HAS_GPU:
         return randn(shape)
-    return torch.empty(shape, dtype=torch.bfloat16, device="meta")
+    dtype = torch.float16 if card_family() == "turing" else torch.bfloat16
+    return torch.empty(shape, dtype=dtype, device="meta")
 
 
 def call(name: str, n: int) -> tuple[Callable[[], object], int]:

@@ -1,34 +1,60 @@
 """One kernel's launches, as lines of text."""
 
+import dataclasses
+from dataclasses import dataclass
+
 import torch
 
-from snippets import runtime
-from snippets.bench import units
+from snippets.bench import store, units
+from snippets.bench.counters import Counts
 from snippets.bench.records import Ceilings
-from snippets.compiling.listings import memory_instructions
-from snippets.kernels.device import H100_SM_COUNT
-from snippets.profiling.counters import Counts
+from snippets.compiling.cards import Card, Multiprocessor, multiprocessor
+from snippets.compiling.listings import memory_instructions, special_instructions
 from snippets.profiling.launches import Launched
-from snippets.profiling.occupancy import Multiprocessor, resident_programs
+from snippets.profiling.occupancy import resident_programs
 
 Rows = dict[str, str]
 
-
-def _card() -> tuple[int, Multiprocessor]:
-    if not runtime.HAS_GPU:
-        return H100_SM_COUNT, Multiprocessor()
-    card = torch.cuda.get_device_properties()
-    # From the table of compute capabilities in NVIDIA's programming guide.
-    slots = {(7, 5): 16, (8, 6): 16, (8, 7): 16, (8, 9): 24, (12, 0): 24}
-    return card.multi_processor_count, Multiprocessor(
-        card.max_threads_per_multi_processor // 32,
-        card.regs_per_multiprocessor,
-        card.shared_memory_per_multiprocessor,
-        slots.get((card.major, card.minor), 32),
-    )
+# What the two ceilings are the rates of.
+MEASURED = "copy bandwidth", "the rate of a large matmul"
+DATA_SHEET = "the data sheet's bandwidth", "the data sheet's matmul rate"
 
 
-def resources(launched: Launched) -> Rows:
+@dataclass(frozen=True)
+class Machine:
+    """The card that a report is about. `sm` is None for AMD's, whose rules differ."""
+
+    name: str
+    sm_count: int
+    sm: Multiprocessor | None
+    ceilings: Ceilings | None
+    source: tuple[str, str] = MEASURED
+
+
+def present_card(ceilings: Ceilings | None) -> Machine:
+    card, sm = torch.cuda.get_device_properties(), None
+    if not torch.version.hip:
+        sm = dataclasses.replace(
+            multiprocessor(card.major, card.minor),
+            warps=card.max_threads_per_multi_processor // 32,
+            registers=card.regs_per_multiprocessor,
+            shared_bytes=card.shared_memory_per_multiprocessor,
+        )
+    return Machine(card.name, card.multi_processor_count, sm, ceilings)
+
+
+def pretended_card(card: Card) -> Machine:
+    """Its ceilings are those of the site's records, if it has any."""
+    sm = multiprocessor(*card.capability) if card.is_nvidia else None
+    for measured in store.load():
+        if measured.name == card.name and measured.records:
+            ceilings = next(iter(measured.records.values())).ceilings
+            return Machine(card.name, card.sm_count, sm, ceilings)
+    peaks = Ceilings(card.gigabytes_a_second * 1e9, card.teraflops * 1e12)
+    return Machine(card.name, card.sm_count, sm, peaks, DATA_SHEET)
+
+
+def resources(launched: Launched, machine: Machine) -> Rows:
     """What the compiler asked for, and how that fills the card."""
     kernel = launched.kernel
     rows = {
@@ -38,13 +64,9 @@ def resources(launched: Launched) -> Rows:
         "spills": f"{kernel.spilled_bytes:,} bytes a thread",
         "shared memory": f"{kernel.shared_bytes:,} bytes a program",
     }
-    if torch.version.hip:
+    sms, sm = machine.sm_count, machine.sm
+    if sm is None:
         return rows
-    if kernel.num_warps > 32:
-        return rows | {"cannot launch": "a program may have at most 32 warps"}
-    if max(launched.grid[1:], default=0) > 65535:
-        return rows | {"cannot launch": "grid axes 1 and 2 stop at 65,535"}
-    sms, sm = _card()
     fit, limit = resident_programs(
         sm, kernel.num_warps, kernel.registers, kernel.shared_bytes
     )
@@ -58,29 +80,47 @@ def resources(launched: Launched) -> Rows:
     return rows
 
 
-def speed(launched: Launched, flops: int, ceilings: Ceilings | None) -> Rows:
-    """The time, and its share of the card's limit."""
+def speed(
+    launched: Launched,
+    flops: int,
+    ceilings: Ceilings | None,
+    source: tuple[str, str] = MEASURED,
+) -> Rows:
+    """The least time that the card allows, the time taken, and their ratio."""
     rows = {"tensors": str(units.Bytes(launched.bytes))}
-    if not (ceilings and (seconds := launched.seconds)):
+    if not ceilings:
         return rows
     floors = {
-        "copy bandwidth, if each tensor moves once": launched.bytes
-        / ceilings.copy_bytes,
-        "the rate of a large matmul": flops / ceilings.matmul_flops,
+        f"{source[0]}, if each tensor moves once": launched.bytes / ceilings.copy_bytes,
+        source[1]: flops / ceilings.matmul_flops,
     }
     limit = max(floors, key=floors.__getitem__)
-    share = units.Percent(floors[limit] / seconds)
-    return rows | {"time": str(units.Seconds(seconds)), "share": f"{share} of {limit}"}
+    rows["floor"] = f"{units.Seconds(floors[limit])} at {limit}"
+    if not flops and special_instructions(launched.kernel)["tensor cores"]:
+        rate = units.FlopRate(ceilings.matmul_flops)
+        rows["or, if more"] = f"its matmuls' FLOPs over {rate}, for 16-bit inputs"
+    if seconds := launched.seconds:
+        rows["time"] = str(units.Seconds(seconds))
+        rows["share"] = f"{units.Percent(floors[limit] / seconds)} of the floor's speed"
+    return rows
 
 
 def details(launched: Launched, counts: Counts) -> Rows:
-    """Its loads and stores in the assembly, and any counters of its first launch."""
-    found = memory_instructions(launched.kernel)
-    listed = ", ".join(f"{n} × {name}" for name, n in found.items())
-    return {"instructions": listed or "no plain loads or stores"} | {
-        name: str(units.Bytes(value) if "bytes" in name else units.Count(value))
-        for name, value in counts.items()
-    }
+    """Its instructions that matter most, and any counters of its first launch."""
+
+    def listed(found: dict[str, int]) -> str:
+        return ", ".join(f"{n} × {name}" for name, n in found.items())
+
+    plain = listed(memory_instructions(launched.kernel))
+    special = special_instructions(launched.kernel)
+    return (
+        {"instructions": plain or "no plain loads or stores"}
+        | {kind: listed(found) for kind, found in special.items() if found}
+        | {
+            name: str(units.Bytes(value) if "bytes" in name else units.Count(value))
+            for name, value in counts.items()
+        }
+    )
 
 
 def as_text(launched: Launched, rows: Rows) -> str:

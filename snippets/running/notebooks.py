@@ -10,7 +10,6 @@ import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
 from unittest import mock
 
 import nbformat
@@ -18,25 +17,23 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from snippets.errors import UserError
 
+# It takes Python, and the name of its file.
+Execute = Callable[[str, str], None]
+
 _TIMERS = ("time", "timeit", "capture", "prun")
 
 
-def run(path: Path, note: Callable[[str], None]) -> None:
+def run(path: Path, execute: Execute, note: Callable[[str], None]) -> None:
     """A place in the notebook reads `name.ipynb, cell 3:12`, by cells of code."""
     try:
         cells = nbformat.read(path, as_version=4).cells
         sources = [cell.source for cell in cells if cell.cell_type == "code"]
     except (ValueError, AttributeError, TypeError, nbformat.ValidationError) as error:
         raise UserError(f"{path.name} is not a notebook that Jupyter reads") from error
-    main = ModuleType("__main__")
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        mock.patch.dict(vars(builtins), display=print),
-    ):
-        shell = _Shell(vars(main), Path(folder), note)
-        sys.modules["__main__"] = main
+    with tempfile.TemporaryDirectory() as folder:
+        shell = _Shell(execute, Path(folder), note)
         sys.path.insert(0, folder)
-        vars(main)["get_ipython"] = lambda: shell
+        vars(builtins).update(display=print, _notebook_shell=lambda: shell)
         for number, source in enumerate(sources, 1):
             shell.run(source, f"{path}, cell {number}")
 
@@ -45,18 +42,20 @@ class _Shell:
     """What the lines that start with % and ! are turned into calls of."""
 
     def __init__(
-        self, names: dict[str, object], folder: Path, note: Callable[[str], None]
+        self, execute: Execute, folder: Path, note: Callable[[str], None]
     ) -> None:
-        self.names, self.folder, self.note = names, folder, note
+        self.execute, self.folder, self.note = execute, folder, note
         self.file = ""
 
     def run(self, source: str, file: str) -> None:
         blank = source[: len(source) - len(source.lstrip())].count("\n")
         python = "\n" * blank + TransformerManager().transform_cell(source)
+        # Libraries ask for get_ipython to learn whether they are in Jupyter.
+        python = python.replace("get_ipython()", "_notebook_shell()")
         # Triton reads a kernel's text from here, where an entry with no date stays.
         linecache.cache[file] = len(python), None, python.splitlines(True), file
         self.file = file
-        exec(compile(python, file, "exec", dont_inherit=True), self.names)
+        self.execute(python, file)
 
     def run_cell_magic(self, name: str, line: str, cell: str) -> None:
         if name in _TIMERS:

@@ -21,6 +21,15 @@ from snippets.torch_hooks import tensors_in
 
 CUDA = torch.device("cuda", 0)
 _MOVES = (torch.Tensor.to, torch.Tensor.cuda, torch.Tensor.cpu, torch.Tensor.type_as)
+_MATMULS = (
+    *(
+        getattr(x, name)
+        for x in (torch, torch.Tensor)
+        for name in ("matmul", "mm", "bmm")
+    ),
+    torch.Tensor.__matmul__,
+    torch.nn.functional.linear,
+)
 
 
 class Place(enum.Enum):
@@ -138,7 +147,7 @@ class Placement(TorchFunctionMode):
             place = self._place_after(inputs)
         if kwargs.get("pin_memory"):
             kwargs["pin_memory"], place = False, Place.PINNED
-        result = function(*args, **kwargs)
+        result = _quickly(function, args, kwargs, inputs)
         if place:
             for tensor in tensors_in(result):
                 storage = _storage(tensor)
@@ -196,6 +205,18 @@ class Placement(TorchFunctionMode):
         if (storage := _storage(tensor)) is not None:
             self._places[storage] = place if self.strict else None
         return tensor
+
+
+def _quickly(function: Any, args: Any, kwargs: Any, inputs: list[torch.Tensor]) -> Any:
+    """Most CPUs multiply float32 a hundred times as fast as float16."""
+    if (
+        function not in _MATMULS
+        or kwargs
+        or any(tensor.dtype != torch.float16 for tensor in inputs)
+        or torch.is_autocast_enabled("cpu")
+    ):
+        return function(*args, **kwargs)
+    return function(*(x.float() if torch.is_tensor(x) else x for x in args)).half()
 
 
 def _storage(tensor: torch.Tensor) -> Any:

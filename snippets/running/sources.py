@@ -2,10 +2,10 @@
 
 import ast
 import os
-import runpy
 import sys
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from snippets.errors import UserError
@@ -20,20 +20,40 @@ class TestsFailedError(UserError):
 
 
 def run(
-    path: Path, arguments: Sequence[str], note: Callable[[str], None], explain: Explain
+    path: Path,
+    arguments: Sequence[str],
+    note: Callable[[str], None],
+    explain: Explain,
+    excused: Callable[[], bool] | None = None,
 ) -> None:
-    """As `python path arguments` would, or `pytest`, or Jupyter's "Run all"."""
+    """As `python path arguments` would, or `pytest`, or Jupyter's "Run all".
+
+    An `assert` of a script's or a notebook's own does not fail while `excused()`.
+    """
+    main = ModuleType("__main__")
+    vars(main).update(__file__=str(path), __excused__=excused)
+
+    def execute(source: str | bytes, file: str) -> None:
+        module = ast.parse(source, file)
+        for node in ast.walk(module) if excused else ():
+            if isinstance(node, ast.Assert):
+                excuse = ast.Call(ast.Name("__excused__", ast.Load()), [], [])
+                node.test = ast.BoolOp(ast.Or(), [node.test, excuse])
+        ast.fix_missing_locations(module)
+        sys.modules["__main__"] = main
+        exec(compile(module, file, "exec", dont_inherit=True), vars(main))
+
     os.environ.setdefault("MPLBACKEND", "agg")  # a window would wait to be closed
     sys.argv = [str(path), *arguments]
     sys.path.insert(0, str(path.resolve().parent))
     if path.suffix.lower() == ".ipynb":
         from snippets.running import notebooks
 
-        notebooks.run(path, note)
+        notebooks.run(path, execute, note)
     elif is_for_pytest(path):
         _run_tests(path, arguments, explain)
     else:
-        runpy.run_path(str(path), run_name="__main__")
+        execute(path.read_bytes(), str(path))
 
 
 def is_for_pytest(path: Path) -> bool:

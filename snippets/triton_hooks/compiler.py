@@ -1,6 +1,7 @@
 """Compile launches without running them, for this card or for another."""
 
 import functools
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
@@ -54,6 +55,12 @@ def intercept_launches(
         return binary
 
     return mock.patch.object(find("jit", "JITFunction"), "run", intercept)
+
+
+def is_tuning() -> bool:
+    """Whether the launch in progress is one of an autotuner's trials."""
+    trial = find("autotuner", "Autotuner._bench").__code__
+    return any(frame.f_code is trial for frame, _ in traceback.walk_stack(None))
 
 
 @contextmanager

@@ -12,11 +12,11 @@ from subprocess import check_output
 import torch
 from torch.profiler import ProfilerActivity, profile
 
+from snippets.bench import counters
 from snippets.bench.suite import Case, Contender, Entry, Problem, randn
 from snippets.kernels.profiling.by_column import lengths_by_column
 from snippets.kernels.profiling.by_tile import lengths_by_tile
 from snippets.paths import python_environment
-from snippets.profiling import counters
 
 SIDE = 16384
 STEPS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
