@@ -14,9 +14,29 @@ from pathlib import Path
 from snippets.bench.reach import files_used_by
 
 HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-FOLDER = HOME / "triton-measured"
-# A temporary folder, once FOLDER has proved to be read-only or full.
-_spare: list[Path] = []
+
+
+def _write(path: Path, text: str) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, "draft")
+        draft.write_text(text, encoding="utf-8")
+        return draft.replace(path)
+
+
+def _usable(folder: Path, name: str = "probe", text: str = "probe") -> Path:
+    """`folder`, or if it is read-only or full a temporary one, with `text` in it."""
+    try:
+        _write(folder / name, text)
+    except OSError as error:
+        print(f"note: the cache is done without: {error}", file=sys.stderr)
+        folder = Path(tempfile.mkdtemp(prefix="triton-measured-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        _write(folder / name, text)
+    return folder
+
+
+FOLDER = _usable(HOME / "triton-measured")
 
 
 @functools.cache
@@ -46,27 +66,11 @@ def cached_file(
     key: Iterable[str | Path], make: Callable[[], str], suffix: str = ""
 ) -> Path:
     """A file that holds `make()`, which is called only if `key` is new."""
-    path = FOLDER / f"{digest(key)}{suffix}"
-    for folder in (FOLDER, *_spare):
-        if os.access(folder / path.name, os.R_OK):
-            return folder / path.name
-    text = make()
-    try:
-        return _write(path, text)
-    except OSError as error:
-        if not _spare:
-            print(f"note: the cache is done without: {error}", file=sys.stderr)
-            _spare.append(Path(tempfile.mkdtemp(prefix="triton-measured-")))
-            atexit.register(shutil.rmtree, _spare[0], ignore_errors=True)
-        return _write(_spare[0] / path.name, text)
-
-
-def _write(path: Path, text: str) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, "draft")
-        draft.write_text(text, encoding="utf-8")
-        return draft.replace(path)
+    global FOLDER
+    name = f"{digest(key)}{suffix}"
+    if not (FOLDER / name).exists():
+        FOLDER = _usable(FOLDER, name, make())
+    return FOLDER / name
 
 
 def cached(key: Iterable[str | Path], make: Callable[[], str]) -> str:

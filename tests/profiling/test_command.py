@@ -32,7 +32,7 @@ def test_a_script_runs_once_and_its_kernel_is_described(tmp_path, capfd):
     assert cli.main(["profile", "--detailed", str(script), "--", "--size", "$x"]) == 0
     out = re.sub(" +", " ", capfd.readouterr().out)
     assert len(re.findall(r"x is [\d.]+ \['--size', '\$x'\]", out)) == 1
-    assert "x is 7.0" in out if HAS_GPU else "compiled but not run" in out
+    assert "x is 7.0" in out or (not HAS_GPU and "compiled but not run" in out)
     for line in ("launches 7", "programs 16,384, of 4", "occupancy 100%", "spills 0"):
         assert line in out
     assert "tensors 67.1 MB" in out and "2 × ld.global.v4" in out

@@ -4,7 +4,6 @@ from scripts import cache
 def test_a_cache_that_cannot_be_written_is_done_without(tmp_path, monkeypatch, capsys):
     (tmp_path / "file").touch()
     monkeypatch.setattr(cache, "FOLDER", tmp_path / "file" / "cache")
-    monkeypatch.setattr(cache, "_spare", [])
     assert cache.cached(["a"], lambda: "first") == "first"
     assert cache.cached(["a"], lambda: "second") == "first"
     assert cache.cached(["b"], lambda: "third") == "third"
