@@ -183,7 +183,7 @@ def around_backward(
 ) -> AbstractContextManager[Any]:
     """Run the backward method of every `autograd.Function` inside `context()`."""
     node = _find("autograd.function.BackwardCFunction")
-    methods = {
+    methods: dict[str, Any] = {
         name: functools.partialmethod(_within, context, method)
         for name, method in vars(node).items()
         if name.startswith("apply")

@@ -102,7 +102,7 @@ def _serve() -> None:
             answers.close()
             _run(*json.loads(request))
         os.close(running)
-        if requests in select.select([requests, ended], [], [])[0]:
+        if select.select([requests.fileno(), ended], [], [])[0] != [ended]:
             return  # nobody asks during a run, so whoever asked for this one is gone
         os.close(ended)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])

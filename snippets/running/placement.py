@@ -88,7 +88,7 @@ class Placement(TorchFunctionMode):
             return "cpu"
 
         from_numpy = torch.from_numpy
-        answers = {
+        answers: dict[str, Any] = {
             "is_cuda": property(self._asking("is_cuda", True)),
             "is_cpu": property(self._asking("is_cpu", False)),
             "device": property(self._asking("device", CUDA)),
@@ -111,7 +111,7 @@ class Placement(TorchFunctionMode):
             yield
 
     def _asking(self, name: str, on_card: Any) -> Callable[[torch.Tensor], Any]:
-        real, is_cpu = getattr(torch.Tensor, name), torch.Tensor.is_cpu
+        real, is_cpu = (getattr(torch.Tensor, one) for one in (name, "is_cpu"))
 
         def ask(tensor: torch.Tensor) -> Any:
             with torch_hooks.without_function_modes():

@@ -74,6 +74,6 @@ def around_launches(
 
 def allocate_scratch(binary: Any) -> None:
     """Ask `triton.set_allocator`'s function as a launch would. With none, it raises."""
-    about = getattr(binary, "metadata", None)
+    about: Any = getattr(binary, "metadata", None)
     if size := getattr(about, "global_scratch_size", 0):
         find("_allocation", "_allocator").get()(size, about.global_scratch_align, 0)
