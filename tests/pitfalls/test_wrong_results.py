@@ -17,6 +17,7 @@ from scripts import directives
 from scripts.directives import diffs
 from snippets import triton_hooks
 from snippets.compiling.compiler import compile_launches
+from snippets.inspection import tracing
 from snippets.paths import PACKAGE
 from tests.pitfalls.transcripts import replay, sessions
 from tests.support import DEVICE, HAS_BFLOAT16, ROOT, needs_memory, randn
@@ -54,6 +55,14 @@ ENTRIES = {
     "short_grid": Entry(
         "double", lambda x: 2 * x, lambda: [randn(11)], lambda: [randn(12)]
     ),
+    "short_block": Entry(
+        "row_sums", lambda x: x.sum(1), lambda: [whole(3, 100)], lambda: [whole(3, 50)]
+    ),
+    "all_zeros": Entry("double", lambda x: 2 * x, lambda: [randn(11)]),
+    "swapped_strides": Entry(
+        "copy", torch.clone, lambda: [randn(5, 3)], lambda: [randn(1, 1)]
+    ),
+    "no_barrier": Entry("reverse", lambda x: 2 * x.flip(1), lambda: [randn(3, 1024)]),
     "unmasked_store": Entry(
         "clear", torch.zeros_like, lambda: [randn(11)], lambda: [randn(12)]
     ),
@@ -156,6 +165,7 @@ ENTRIES = {
 
 # The interpreter gets these right, and a card does not.
 NEED_A_CARD = ["tf32", "false_hint", "program_order", "lost_update", "descriptor_spill"]
+NEED_A_CARD += ["no_barrier"]
 # What each broken script needs to show its bug in this process. The descriptor scripts
 # are run by `test_the_sessions`, since a bad descriptor may spoil the CUDA context.
 NEEDS = dict.fromkeys([*NEED_A_CARD, "maximum_nan", "atomic_order"], pytest.mark.gpu)
@@ -242,6 +252,35 @@ def test_the_bug_hides_from_an_easy_test(name):
 def test_the_bug_hides_on_the_interpreter(name, answers):
     ours, theirs = answers("broken", name)
     assert ours == theirs
+
+
+# What the simulator says of a broken script, or "values" if it shows the card's fault.
+CAUGHT = {
+    "swapped_strides": "swapped strides",
+    "no_barrier": "no barrier",
+    "program_order": "order of programs",
+    "lost_update": "written twice",
+    "empty_output": "unwritten memory",
+    "tf32": "values",
+    "maximum_nan": "values",
+}
+
+
+@pytest.mark.interpreter
+@pytest.mark.parametrize("name", CAUGHT)
+def test_the_simulator_tells_the_broken_script_from_the_fixed(name):
+    def verdict(version):
+        with tracing() as trace:
+            try:
+                check_values(version, name, ENTRIES[name].hard())
+            except AssertionError:
+                wrong = ["values"]
+            else:
+                wrong = []
+        return [finding.kind for finding in trace.findings] or wrong
+
+    assert verdict("broken") == [CAUGHT[name]]
+    assert verdict("fixed") == []
 
 
 @pytest.mark.gpu
