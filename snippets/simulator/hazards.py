@@ -133,7 +133,7 @@ class Hazards:
         written = list(self.writes.values())
         touched = [(view, *read) for view, read in self.reads.items()]
         touched += [
-            (w.view, w.writer(w.written.argmax())[1], w.written) for w in written
+            (w.view, w.writer(int(w.written.argmax()))[1], w.written) for w in written
         ]
         for view, site, elements in touched:
             for other in () if elements.all() else swapped(view):

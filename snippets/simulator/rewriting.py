@@ -36,7 +36,7 @@ def _rewrite(old: Function) -> Function:
     definition = next(n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef))
     definition.decorator_list = []
     cells = dict(zip(old.__code__.co_freevars, old.__closure__ or (), strict=True))
-    outside = old.__globals__ | inspect.getclosurevars(old).nonlocals
+    outside = {**old.__globals__, **inspect.getclosurevars(old).nonlocals}
     local = {*old.__code__.co_varnames, *old.__code__.co_cellvars}
     plain = {k for k, v in outside.items() if k not in local and _is_plain(v)}
     definition.body = _Rewriter(plain).block(definition.body)

@@ -38,7 +38,6 @@ empty grid
 
 import collections
 import dataclasses
-import functools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -54,6 +53,7 @@ from snippets.simulator.inputs import Inputs
 from snippets.simulator.launches import Access, Finding, Program, Site, Traffic
 from snippets.simulator.outputs import Outputs
 from snippets.simulator.traces import Trace
+from snippets.simulator.undefined import Origins
 from snippets.simulator.views import View
 from snippets.triton_hooks import autotune_untimed
 from snippets.triton_hooks.shadows import following
@@ -94,10 +94,7 @@ class Recorder(bounds.BoundsCheck):
         self._given: dict[int, tuple[str, View]] = {}
         self._written: set[int] = set()
         self._read_since: set[int] = set()
-        self._spoilt: set[int] = set()
-        self._latest: tuple[View, np.ndarray] | None = None
-        # Where undefined lanes came from. The first has the number 1.
-        self._origins: dict[object, Callable[[str, Site], Finding]] = {}
+        self._origins = Origins(self._report, lambda: self._hazards.unordered.clear())
         self._outputs.used_rightly = self._used_rightly
 
     @contextmanager
@@ -105,7 +102,11 @@ class Recorder(bounds.BoundsCheck):
         def on_choice(kernel: str) -> None:
             self._report([f"{kernel} is autotuned: its first configuration was run."])
 
-        with bounds.watching(self), following(self), autotune_untimed(on_choice):
+        with (
+            bounds.watching(self),
+            following(self._origins),
+            autotune_untimed(on_choice),
+        ):
             try:
                 with memory.marking(), self._script:
                     yield self.trace
@@ -114,17 +115,19 @@ class Recorder(bounds.BoundsCheck):
 
     def _used_rightly(self, storage: int) -> bool:
         is_read = storage in self._script.clean or storage in self._read_since
-        return is_read and storage not in {*self._script.unwritten, *self._spoilt}
+        return is_read and storage not in {
+            *self._script.unwritten,
+            *self._origins.spoilt,
+        }
 
     def _last_verdicts(self) -> Iterator[Finding | str]:
         yield from self._outputs.verdicts()
-        found = self.trace.findings
-        blamed = {finding.tensor.storage for finding in found if finding.tensor}
-        # One bug leaves others' results unwritten, and they need no finding each.
-        for storage, read in () if found else self._script.unwritten.items():
-            yield findings.unwritten_result(*self._given[storage], *read)
-        if not found:
-            yield from self._reads.notes(blamed | self._written)
+        if self.trace.findings:  # the rest would mostly be their consequences
+            return
+        for storage, read in self._script.unwritten.items():
+            kernel, view = self._given[storage]
+            yield findings.unwritten_result(kernel, view, *read)
+        yield from self._reads.notes(passed_over=self._written)
 
     def unwritten(self, tensor: torch.Tensor) -> np.ndarray:
         """The elements of `tensor` that no kernel wrote, whatever they now hold."""
@@ -209,46 +212,6 @@ class Recorder(bounds.BoundsCheck):
         self._visits.clear()
         self._hazards.start(program)
 
-    def met(self) -> None:
-        self._hazards.unordered.clear()
-
-    def loaded(
-        self, data: np.ndarray, on: np.ndarray, has_other: bool
-    ) -> np.ndarray | None:
-        latest, self._latest = self._latest, None
-        if latest is None:
-            return None
-        view, offsets = latest
-        unwritten = memory.marked_lanes(data, view.dtype) & on
-        is_padded = has_other or on.all()
-        if is_padded and not unwritten.any():
-            return None
-        site, shadow = bounds.site_in_progress()[0], np.zeros(data.shape, np.int16)
-        if not is_padded:
-            blame = functools.partial(findings.masked_lanes, self.current, site, view)
-            shadow = np.where(on, shadow, self._origin((site, "masked"), blame))
-        if unwritten.any() and offsets.size == unwritten.size:
-            element = int(view.locate(offsets.ravel()[unwritten.ravel()])[0])
-            finding = findings.unwritten_read(
-                self.current, self.running, site, view, element
-            )
-            origin = self._origin((site, "unwritten"), lambda use, at: finding)
-            shadow = np.where(unwritten, origin, shadow)
-            if site.kind == "atomic" and site.operation != "atomic_xchg":
-                self.used(origin, "stored value")
-        return shadow
-
-    def _origin(self, key: object, blame: Callable[[str, Site], Finding]) -> int:
-        self._origins[key] = blame
-        return list(self._origins).index(key) + 1
-
-    def used(self, origin: int, use: str) -> None:
-        blame = list(self._origins.values())[origin - 1]
-        finding = blame(use, bounds.site_in_progress()[0])
-        if finding.kind == "unwritten memory" and finding.tensor:
-            self._spoilt.add(finding.tensor.storage)
-        self._report([finding])
-
     def on_unknown_pointer(self) -> None:
         text = (
             f"{self.current.kernel} uses pointers that are not among its arguments. "
@@ -267,7 +230,7 @@ class Recorder(bounds.BoundsCheck):
     ) -> None:
         view, (site, route) = self.current.tensors[number], bounds.site_in_progress()
         offsets, traffic = byte_offsets // view.itemsize, Traffic()
-        self._latest = view, offsets
+        self._origins.latest = self.current, self.running, site, view, offsets
         if error:
             self._report([error.finding])
         elif mask.any():

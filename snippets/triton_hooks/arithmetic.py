@@ -99,11 +99,12 @@ class Arithmetic(Builder):
             factors = [self.formats.tf32(factor) for factor in factors]
         # NumPy has fast loops for these two types alone. Both are exact for integers.
         is_wide = a.dtype.scalar.is_fp64() or a.dtype.scalar.is_int()
-        x, y = (one.astype(np.float64 if is_wide else np.float32) for one in factors)
+        dtype = np.float64 if is_wide else np.float32
+        product = np.matmul(*(factor.astype(dtype) for factor in factors))
         if total.dtype.scalar.is_int():
-            product = (x @ y).astype(np.int64).astype(total.data.dtype)
+            product = product.astype(np.int64).astype(total.data.dtype)
             return Handle(product + total.data, total.dtype.scalar)
-        return self.rounded(x @ y + self.values_of(total), total.dtype)
+        return self.rounded(product + self.values_of(total), total.dtype)
 
     def create_atomic_rmw(
         self, kind: Any, at: Any, x: Any, mask: Any, *rest: Any

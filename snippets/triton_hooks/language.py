@@ -9,7 +9,6 @@ import types
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial, partialmethod
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,7 @@ _MODULE = importlib.import_module("triton.runtime.interpreter")
 _BUILDER = find("interpreter", "interpreter_builder")
 _SEMANTIC = find("interpreter", "interpreter_semantic")
 _KERNELS = find("interpreter", "InterpretedFunction"), find("jit", "JITFunction")
-_TRITON = f"{Path(triton.__file__).parent}/"
+_FRONT_END = tl.core.__file__, inspect.getfile(type(_SEMANTIC))
 # The interpreter patches the parts of the language that a function's globals hold.
 _USES_IT_ALL = types.FunctionType((lambda: None).__code__, {"tl": tl, "core": tl.core})
 
@@ -127,10 +126,10 @@ _SCALAR_TYPES = {"bf16", *(f"{x}{n}" for x in ("i", "u", "fp") for n in (16, 32,
 
 def _truth(self: Any) -> bool:
     """The interpreter calls any block true, and so takes a wrong turn."""
+    if sys._getframe(1).f_code.co_filename in _FRONT_END:
+        return True  # `if other:` there asks whether it was given, not whether it is 0
     if self.handle.data.size == 1:
         return bool(_BUILDER.values_of(self.handle))
-    if sys._getframe(1).f_code.co_filename.startswith(_TRITON):
-        return True
     raise TypeError(
         "a block has no single truth value. In place of `if`, use mask= or tl.where"
     )

@@ -33,10 +33,9 @@ class Follower(Protocol):
 
 
 # These only move lanes about, so they can move a shadow too.
-MOVES = ("reshape", "trans", "expand_dims", "broadcast", "cat", "join", "split")
-MOVES += ("splat", "unsplat")
-MEETINGS = ("barrier", "dot", "dot_scaled", "gather", "histogram")
-MEETINGS += ("reshape", "trans", "cat", "join", "split")
+SHUFFLES = ("reshape", "trans", "cat", "join", "split")
+MOVES = (*SHUFFLES, "expand_dims", "broadcast", "splat", "unsplat")
+MEETINGS = (*SHUFFLES, "barrier", "dot", "dot_scaled", "gather", "histogram")
 # These come down to the four accesses that are followed, or give no block.
 PASSED_OVER = ("load", "store", "atomic", "descriptor", "block_ptr", "advance")
 

@@ -41,6 +41,7 @@ BUGS = {
 }
 CORRECT = [
     LOOSE + "x = u * u + 1",
+    "x += tl.load(x_ptr, n > 99, 0.0)",
     LOOSE + "x += tl.sum(tl.where(at < n, u, 0))",
     LOOSE + "x = tl.cumsum(u, 0)",
     LOOSE + "x = tl.split(tl.join(u, x))[1] + tl.sum(tl.split(tl.join(u, x))[1])",

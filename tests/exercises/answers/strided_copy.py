@@ -14,5 +14,8 @@ MISTAKES = [
 
 ALSO_RIGHT = [
     {") & (": ") and ("},  # the compiler only warns of it
-    {"tile: int = 16": "tile: int = 64", "rows * n_cols + cols": "cols + n_cols * rows"}
+    {
+        "tile: int = 16": "tile: int = 64",
+        "rows * n_cols + cols": "cols + n_cols * rows",
+    },
 ]
