@@ -181,19 +181,14 @@ def is_in_function_mode(mode: object) -> bool:
 def around_backward(
     context: Callable[[], AbstractContextManager[Any]],
 ) -> AbstractContextManager[Any]:
-    """Run the backward method of every `autograd.Function` inside `context()`."""
-    node = _find("autograd.function.BackwardCFunction")
-    methods: dict[str, Any] = {
-        name: functools.partialmethod(_within, context, method)
-        for name, method in vars(node).items()
-        if name.startswith("apply")
-    }
-    return mock.patch.multiple(node, **methods)
+    """Run each backward pass inside `context()`. A mode that it enters is kept."""
+    run = _find("autograd._engine_run_backward")
 
+    def run_within(*args: Any, **kwargs: Any) -> Any:
+        with context():
+            return run(*args, **kwargs)
 
-def _within(node: Any, context: Any, method: Any, *args: Any) -> Any:
-    with context():
-        return method(node, *args)
+    return mock.patch("torch.autograd._engine_run_backward", run_within)
 
 
 def default_devices_through(move: Callable[[Any], Any]) -> AbstractContextManager[Any]:

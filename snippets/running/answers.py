@@ -97,19 +97,20 @@ def answers(card: Card, note: Callable[[str], None]) -> dict[str, Callable[..., 
         elapsed_time = unknown(UNTIMED)
 
     class Stream(_Finished):
+        def __init__(self, *args: Any, is_default: bool = False, **kwargs: Any) -> None:
+            if not is_default:
+                note("Streams take turns here, so a missing wait goes unseen.")
+
         def record_event(self, event: Any = None) -> Any:
             return event or Event()
-
-    def another_stream(*args: Any, **kwargs: Any) -> Stream:
-        note("Streams take turns here, so a missing wait between two goes unseen.")
-        return Stream()
 
     constants = {
         **dict.fromkeys(_NOTHING_TO_DO.split()),
         **dict.fromkeys(["device", "device_of", "stream", "nvtx.range"], nullcontext()),
-        **dict.fromkeys(["current_stream", "default_stream"], Stream()),
+        **dict.fromkeys(["current_stream", "default_stream"], Stream(is_default=True)),
         **dict.fromkeys(["is_available", "is_initialized"], True),
         **dict.fromkeys(["is_bf16_supported", "is_tf32_supported"], known.major >= 8),
+        "memory_summary": UNCOUNTED,
         "device_count": 1,
         "current_device": 0,
         "get_device_name": known.name,
@@ -122,7 +123,7 @@ def answers(card: Card, note: Callable[[str], None]) -> dict[str, Callable[..., 
         **{name: _always(value) for name, value in constants.items()},
         **dict.fromkeys(_COUNTS.split(), unknown(UNCOUNTED)),
         "Event": Event,
-        "Stream": another_stream,
+        "Stream": Stream,
         "CUDAGraph": graphs.Graph,
         "graph": graphs.capture,
         "make_graphed_callables": lambda callables, *args, **kwargs: callables,
@@ -136,6 +137,8 @@ def answers(card: Card, note: Callable[[str], None]) -> dict[str, Callable[..., 
     return {
         **{f"torch.cuda.{name}": answer for name, answer in cuda.items()},
         **{f"torch.accelerator.{name}": cuda[name] for name in shared},
+        "torch.Event": Event,
+        "torch.Stream": Stream,
         "torch.accelerator.current_accelerator": _always(torch.device("cuda")),
         "torch.accelerator.current_device_index": _always(0),
     }

@@ -20,6 +20,9 @@ _NEEDS_A_CARD = (
     "with arguments from the 'CPU' backend",
     "CUDA_HOME",
     "libcuda.so",
+    "libcublas.so",
+    "[PROTON]",
+    "deserialize object on a CUDA device",
     "CUDA driver version is insufficient",
     "ProcessGroupNCCL",
     "active drivers",
@@ -70,7 +73,8 @@ def in_a_sentence(error: BaseException) -> str | None:
     cause, _ = _unwrapped(error)
     if isinstance(cause, UserError):
         return str(cause)
-    if any(words in str(cause) for words in _NEEDS_A_CARD):
+    compiles_anyway = type(cause).__module__.startswith("torch._dynamo")
+    if compiles_anyway or any(words in str(cause) for words in _NEEDS_A_CARD):
         file, line = readers_line(error)
         return f"{Path(file).name}:{line} needs a real GPU, and cannot be simulated"
     return None

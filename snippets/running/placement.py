@@ -17,19 +17,15 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from snippets import torch_hooks
+from snippets.running import precision
 from snippets.torch_hooks import tensors_in
 
 CUDA = torch.device("cuda", 0)
 _MOVES = (torch.Tensor.to, torch.Tensor.cuda, torch.Tensor.cpu, torch.Tensor.type_as)
-_MATMULS = (
-    *(
-        getattr(x, name)
-        for x in (torch, torch.Tensor)
-        for name in ("matmul", "mm", "bmm")
-    ),
-    torch.Tensor.__matmul__,
-    torch.nn.functional.linear,
-)
+# The default device while that is to be the card: the CPU, in a spelling of our own.
+DISGUISED = torch.device("cpu", 0)
+# Functions that only pass a call on. The second is the simulator's `torch.empty`.
+_GO_BETWEENS = ("__torch_function__", "allocate_and_mark")
 
 
 class Place(enum.Enum):
@@ -40,7 +36,7 @@ class Place(enum.Enum):
 
 def is_cuda(device: Any) -> bool:
     if isinstance(device, str | torch.device):
-        return str(device).startswith("cuda")
+        return str(device).startswith("cuda") or device == DISGUISED
     return type(device) is int
 
 
@@ -71,7 +67,7 @@ class Placement(TorchFunctionMode):
         return self.asked_for_cuda and self.place(tensor) in (Place.HOST, Place.PINNED)
 
     def is_called_by_reader(self, frame: FrameType | None) -> bool:
-        while frame and frame.f_code.co_name == "__torch_function__":
+        while frame and frame.f_code.co_name in _GO_BETWEENS:
             frame = frame.f_back
         return frame is not None and self.fooled(frame.f_code.co_filename)
 
@@ -85,7 +81,7 @@ class Placement(TorchFunctionMode):
             if not is_cuda(device):
                 return device
             self._card_was_default = self.asked_for_cuda = True
-            return "cpu"
+            return DISGUISED
 
         from_numpy = torch.from_numpy
         answers: dict[str, Any] = {
@@ -132,7 +128,7 @@ class Placement(TorchFunctionMode):
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         kwargs = dict(kwargs or {})
-        if function is torch.device:
+        if getattr(function, "__name__", "") in ("device", "_parse_to"):
             return function(*args, **kwargs)
         by_reader = self.is_called_by_reader(sys._getframe(1))
         if function in _MOVES:
@@ -147,7 +143,7 @@ class Placement(TorchFunctionMode):
             place = self._place_after(inputs)
         if kwargs.get("pin_memory"):
             kwargs["pin_memory"], place = False, Place.PINNED
-        result = _quickly(function, args, kwargs, inputs)
+        result = precision.call(function, args, kwargs, inputs)
         if place:
             for tensor in tensors_in(result):
                 storage = _storage(tensor)
@@ -205,18 +201,6 @@ class Placement(TorchFunctionMode):
         if (storage := _storage(tensor)) is not None:
             self._places[storage] = place if self.strict else None
         return tensor
-
-
-def _quickly(function: Any, args: Any, kwargs: Any, inputs: list[torch.Tensor]) -> Any:
-    """Most CPUs multiply float32 a hundred times as fast as float16."""
-    if (
-        function not in _MATMULS
-        or kwargs
-        or any(tensor.dtype != torch.float16 for tensor in inputs)
-        or torch.is_autocast_enabled("cpu")
-    ):
-        return function(*args, **kwargs)
-    return function(*(x.float() if torch.is_tensor(x) else x for x in args)).half()
 
 
 def _storage(tensor: torch.Tensor) -> Any:

@@ -10,7 +10,7 @@ import pkgutil
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -49,7 +49,7 @@ def gpu_stand_in(
     patches = {
         **{name: _either(name, one, placement) for name, one in for_readers.items()},
         **timing.patches(note),
-        "torch.autocast.__init__": _autocast(note),
+        "torch.autocast.__init__": _autocast(),
         "torch.library.Library.impl": _registering(placement),
     }
     driver = pretend_driver(
@@ -82,7 +82,10 @@ def _either(name: str, answer: Callable[..., Any], placement: Placement) -> Any:
         __call__ = staticmethod(call)
 
         def __instancecheck__(cls, instance: object) -> bool:
-            return isinstance(instance, original)
+            return issubclass(type(instance), cls)
+
+        def __subclasscheck__(cls, kind: type) -> bool:
+            return original in kind.__mro__ or answer in kind.__mro__
 
     return Either(original.__name__, (original,), {"__module__": original.__module__})
 
@@ -97,16 +100,20 @@ def _on_the_cpu() -> dict[str, Callable[..., Any]]:
             *map(cpu, args or usual), **{key: cpu(x) for key, x in kwargs.items()}
         )
 
-    names = "Generator get_autocast_dtype amp.custom_fwd amp.custom_bwd"
+    def default_device() -> torch.device:
+        return CUDA if is_cuda(device := torch.get_default_device()) else device
+
+    names = "Generator get_autocast_dtype amp.custom_fwd amp.custom_bwd load"
     return {
         **{f"torch.{name}": moved(f"torch.{name}") for name in names.split()},
+        "torch.get_default_device": default_device,
         "torch.is_autocast_enabled": moved("torch.is_autocast_enabled", "cpu"),
         "torch.get_autocast_gpu_dtype": moved("torch.get_autocast_dtype", "cpu"),
     }
 
 
 def _left_out(note: Note) -> dict[str, Callable[..., Any]]:
-    """These would compile for the CPU, which takes long and says nothing of a card."""
+    """These compile or choose kernels, which for the CPU says nothing of a card."""
 
     def compile_nothing(model: Any = None, **options: Any) -> Any:
         note("torch.compile was left out: the code that it was given ran as written.")
@@ -116,20 +123,20 @@ def _left_out(note: Note) -> dict[str, Callable[..., Any]]:
         note("torch.library.opcheck was left out: it needs the card.")
         return {}
 
-    return {"torch.compile": compile_nothing, "torch.library.opcheck": check_nothing}
+    return {
+        "torch.compile": compile_nothing,
+        "torch.library.opcheck": check_nothing,
+        "torch.nn.attention.sdpa_kernel": lambda *args, **kwargs: nullcontext(),
+    }
 
 
-def _autocast(note: Note) -> Callable[..., None]:
+def _autocast() -> Callable[..., None]:
     begin = torch.autocast.__init__
 
     def on_cpu(
         self: Any, device_type: str, dtype: Any = None, *a: Any, **k: Any
     ) -> None:
         if device_type == "cuda":
-            note(
-                "Autocast followed the CPU's rules: a softmax, a norm or a sum stayed "
-                "in 16 bits, where a card would have given float32."
-            )
             nested = torch.is_autocast_enabled("cpu")
             device_type, dtype = "cpu", dtype or (None if nested else torch.float16)
         begin(self, device_type, dtype, *a, **k)

@@ -13,6 +13,8 @@ import triton.testing
 from snippets.triton_hooks.compiler import active_driver
 from snippets.triton_hooks.finding import find
 
+_OPTIONS = ("num_warps", "num_stages", "num_ctas")
+
 
 def pretend_driver(
     target: Any,
@@ -51,7 +53,8 @@ def _launcher(source: Any, about: Any) -> Callable[..., None]:
 
     def launch(*args: Any) -> None:
         grid, values = args[:3], args[9:]
-        options = {"num_warps": about.num_warps, "num_stages": about.num_stages}
+        taken = source.fn.arg_names  # a kernel may have a `num_stages` of its own
+        options = {x: getattr(about, x) for x in _OPTIONS if x not in taken}
         source.fn.run(*values, grid=grid, warmup=False, **options)
 
     return launch

@@ -21,7 +21,7 @@ from snippets.triton_hooks.compiler import pretend_target
 from snippets.triton_hooks.finding import find
 
 _JIT = find("jit", "JITFunction")
-_COMPILE_AND_RUN = _JIT.run
+_COMPILE_AND_RUN, _REFUSE_CALL = _JIT.run, _JIT.__call__
 # Triton looks here before it looks at TRITON_INTERPRET.
 _KNOBS = vars(triton.knobs.runtime)
 
@@ -119,6 +119,12 @@ def become_twofold() -> None:
     """From now on kernels can be compiled, and their launches are interpreted."""
     _KNOBS["interpret"] = False  # even if a script sets the variable
     _JIT.run = _run_by(Call.interpret)
+    interpret = _JIT.__call__
+
+    def call(*args: Any, **kwargs: Any) -> Any:  # with no grid, so only from a kernel
+        return (interpret if _KNOBS["interpret"] else _REFUSE_CALL)(*args, **kwargs)
+
+    _JIT.__call__ = call
     # Choices made with no clock must not be kept, where a GPU's run would find them.
     tuner = find("autotuner", "Autotuner")
     tuner.check_disk_cache = lambda self, key, configs, bench: bench()

@@ -63,11 +63,18 @@ def test_what_cannot_be_run_gets_one_sentence(name, text, words, tmp_path):
     assert not trace.findings and "Traceback" not in errors
 
 
-def test_a_known_error_gets_its_cause(tmp_path):
-    kernel = "tl.make_tensor_descriptor(x, [8], [1], [8]).load([0]) + 1"
-    (tmp_path / "a.py").write_text(IMPORTS + KERNEL.format(kernel) + LAUNCH)
+@pytest.mark.parametrize(
+    ("value", "launch", "words"),
+    [
+        ("tl.make_tensor_descriptor(x, [8], [1], [8]).load([0])", "[(1,)]", "no alloc"),
+        ("1.0", "", "outside of the scope of a kernel"),
+    ],
+)
+def test_a_known_error_gets_its_cause(value, launch, words, tmp_path):
+    text = IMPORTS + KERNEL.format(value) + LAUNCH.replace("[(1,)]", launch)
+    (tmp_path / "a.py").write_text(text)
     trace, errors = traced(tmp_path / "a.py")
-    assert "no allocator was set" in trace.failure
+    assert words in trace.failure
     assert "line 6" in errors and "troubleshooting/errors.html#" in errors
 
 

@@ -60,9 +60,8 @@ def _waiting(tmp_path, *command):
     return parent
 
 
-@pytest.mark.parametrize(
-    "send", [os.killpg, pytest.param(os.kill, marks=pytest.mark.full)]
-)
+@pytest.mark.full
+@pytest.mark.parametrize("send", [os.killpg, os.kill])
 def test_ctrl_c_prints_the_findings_so_far(send, tmp_path):
     with _waiting(tmp_path, "-m", "snippets", "trace", "endless.py") as parent:
         send(parent.pid, signal.SIGINT)

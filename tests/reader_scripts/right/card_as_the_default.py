@@ -1,4 +1,4 @@
-"""Sets the default device once, and never names it again."""
+"""Makes the card the default device, first for a block and then for good."""
 
 import torch
 import triton
@@ -18,8 +18,10 @@ def scaled(x, factor):
     return out
 
 
+with torch.device("cuda"):
+    x = torch.arange(100.0)
 torch.set_default_device("cuda")
-x = torch.arange(100.0)
+assert torch.get_default_device().type == "cuda"
 out = torch.empty(100)
 scale[(2,)](x, out, 100, 3, BLOCK=64)
 assert out.device == torch.device("cuda:0")

@@ -35,8 +35,8 @@ def fivefold(x: torch.Tensor) -> torch.Tensor:
 
 
 library = torch.library.Library("reader", "FRAGMENT")
-library.define("sevenfold(Tensor x) -> Tensor")
-library.impl("sevenfold", lambda x: scaled(x, 7), "CUDA")
+library.define("matmul(Tensor x) -> Tensor")
+library.impl("matmul", lambda x: scaled(x, 7 * x.itemsize), "CUDA")
 
 
 @torch.compile(fullgraph=True)
@@ -47,4 +47,4 @@ def model(x):
 x = torch.ones(100, device="cuda", requires_grad=True)
 model(x).sum().backward()
 assert x.grad.tolist() == [3] * 100
-assert torch.ops.reader.sevenfold(fivefold(x.detach())).tolist() == [35] * 100
+assert torch.ops.reader.matmul(fivefold(x.detach()).half()).tolist() == [70] * 100

@@ -33,11 +33,13 @@ class Triple(torch.autograd.Function):
 
 
 layer = torch.nn.Linear(8, 4).cuda()
+layer.bias.register_hook(lambda grad: scaled(grad, 2))
 scaled(layer.weight, 3)
 x = torch.ones(2, 8, device="cuda")
 with torch.autocast("cuda"):
     hidden = layer(x)
     assert hidden.dtype == torch.get_autocast_dtype("cuda") == torch.float16
+    assert hidden.softmax(1).dtype == torch.float32
     loss = Triple.apply(hidden).sum()
 loss.backward()
-assert torch.equal(scaled(layer.bias.grad, 3), torch.full((4,), 18.0, device="cuda"))
+assert torch.equal(scaled(layer.bias.grad, 3), torch.full((4,), 36.0, device="cuda"))
