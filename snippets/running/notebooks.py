@@ -26,7 +26,7 @@ _TIMERS = ("time", "timeit", "capture", "prun")
 def run(path: Path, execute: Execute, note: Callable[[str], None]) -> None:
     """A place in the notebook reads `name.ipynb, cell 3:12`, by cells of code."""
     try:
-        cells = nbformat.read(path, as_version=4).cells
+        cells = nbformat.reads(path.read_text("utf-8-sig"), as_version=4).cells
         sources = [cell.source for cell in cells if cell.cell_type == "code"]
     except (ValueError, AttributeError, TypeError, nbformat.ValidationError) as error:
         raise UserError(f"{path.name} is not a notebook that Jupyter reads") from error
