@@ -11,12 +11,16 @@ SOURCE = "assets/glossary.toml"
 
 @dataclass(frozen=True)
 class Term:
-    """`taught` is a page under docs/. `hover` lists the words that bring it up."""
+    """`taught` is a page under docs/. `hover` lists the words that bring it up.
+
+    `unless` lists the phrases in which those words mean something else.
+    """
 
     name: str
     means: str
     taught: str
     hover: list[str]
+    unless: list[str]
 
 
 def terms(source: str) -> list[Term]:
@@ -24,13 +28,15 @@ def terms(source: str) -> list[Term]:
     found = []
     for name, entry in tomllib.loads(source).items():
         try:
-            found.append(Term(name, **{"hover": [name], **entry}))
+            found.append(Term(name, **{"hover": [name], "unless": [], **entry}))
         except TypeError:
             raise ValueError(
-                f"[{name}] needs `means` and `taught`, and may have `hover`"
+                f"[{name}] needs `means` and `taught`, and may have `hover` "
+                "and `unless`"
             ) from None
-        if not isinstance(found[-1].hover, list):
-            raise ValueError(f"`hover` of [{name}] must be a list")
+        for key in ("hover", "unless"):
+            if not isinstance(getattr(found[-1], key), list):
+                raise ValueError(f"`{key}` of [{name}] must be a list")
     return sorted(found, key=lambda term: term.name.lower())
 
 
@@ -42,6 +48,7 @@ def as_script(source: str) -> str:
             "html": plain_text.line(term.means),
             "taught": term.taught.replace(".md", ".html"),
             "hover": term.hover,
+            "unless": term.unless,
         }
         for term in terms(source)
     ]

@@ -44,6 +44,13 @@ def read(path: Path, section: str | None = None) -> str:
     return textwrap.dedent("".join(f"{x}\n" for x in lines if f"{SCISSORS} [" not in x))
 
 
+def read_line_for_line(path: Path) -> str:
+    """A file with a blank line for each marker, so that cited line numbers hold."""
+    return (
+        re.sub(rf"(?m)^.*{SCISSORS} \[.*", "", path.read_text("utf-8")).rstrip() + "\n"
+    )
+
+
 def _marker(path: Path, lines: list[str], marker: str) -> int:
     found = [i for i, line in enumerate(lines) if f"{SCISSORS} {marker}" in line]
     if len(found) != 1:

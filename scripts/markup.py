@@ -27,7 +27,7 @@ def table(
     return f'<div class="scrolls" tabindex="0">{styled}</div>'
 
 
-def tabs(panes: Iterable[tuple[str, str]]) -> str:
+def tabs(panes: Iterable[tuple[str, str]], classes: str = "") -> str:
     """The theme's own tabs, which work without JavaScript. Names are plain text."""
     group = f"tabs-{next(_tab_sets)}"
     inputs = labels = blocks = ""
@@ -37,15 +37,15 @@ def tabs(panes: Iterable[tuple[str, str]]) -> str:
         labels += f'<label for="{group}-{number}">{escape(name)}</label>'
         blocks += f'<div class="tabbed-block">{html}</div>'
     return (
-        f'<div class="tabbed-set tabbed-alternate" data-tabs="{group}">{inputs}'
-        f'<div class="tabbed-labels">{labels}</div>'
+        f'<div class="tabbed-set tabbed-alternate {classes}" data-tabs="{group}">'
+        f'{inputs}<div class="tabbed-labels">{labels}</div>'
         f'<div class="tabbed-content">{blocks}</div></div>'
     )
 
 
-def tabs_if_several(panes: list[tuple[str, str]]) -> str:
-    """Tabs, or the only pane by itself."""
-    return tabs(panes) if len(panes) > 1 else panes[0][1]
+def card_tabs(panes: list[tuple[str, str]]) -> str:
+    """A tab a card, or the only pane by itself. charts.js keeps a page on one card."""
+    return tabs(panes, "cards") if len(panes) > 1 else panes[0][1]
 
 
 def folded(title: str, html: str, classes: str = "measurements") -> str:

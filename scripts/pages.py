@@ -10,9 +10,9 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from scripts import directives, fences
+from scripts import differences, directives, fences
 from scripts.directives import Block, Inline, Page
-from scripts.directives.numbers import Claim, FalseClaimError, verdict_marks
+from scripts.directives.numbers import Claim, FalseClaimError
 from snippets.bench import figures, units
 from snippets.bench.figures import MissingFigureError
 
@@ -81,6 +81,7 @@ def expand(markdown: str, page: Page) -> Expanded:
     """Evaluate each directive for the page's card, and each claim for every card.
 
     A paragraph that stale records cannot bear out gives no figures, and says so.
+    Where another card differs, a note by the nearest chart says so.
     """
     expanded = Expanded()
     names = _namespace(page)
@@ -91,6 +92,8 @@ def expand(markdown: str, page: Page) -> Expanded:
     }
     texts: dict[int, str] = {}
     measured: dict[int, str] = {}
+    values: dict[int, object] = {}
+    elsewhere: dict[int, dict[str, object]] = {}
     waiting: set[int] = set()
     paragraph = lambda match: markdown.count("\n\n", 0, match.start())
 
@@ -102,14 +105,13 @@ def expand(markdown: str, page: Page) -> Expanded:
         value = _evaluate(match["call"], names)
         if isinstance(value, Claim | units.Quantity | Inline):
             measured[match.start()] = call
-        if call.startswith(("let(", "claim(")):
-            verdicts = _on_other_cards(match["call"], others)
-            if isinstance(value, Claim):
-                marks = verdict_marks(verdicts)
-                return value.text + (expanded.keep(marks) if marks.html else "")
+        if call.startswith("let(") or isinstance(value, differences.Comparable):
+            elsewhere[match.start()] = _on_other_cards(match["call"], others)
+        values[match.start()] = value
         return _as_markdown(value, expanded)
 
-    for match in CODE_OR_DIRECTIVE.finditer(markdown):
+    matches = list(CODE_OR_DIRECTIVE.finditer(markdown))
+    for match in matches:
         call = " ".join((match["call"] or "").split())
         try:
             texts[match.start()] = evaluate(match, call)
@@ -125,13 +127,31 @@ def expand(markdown: str, page: Page) -> Expanded:
             expanded.problems.append(f"{{{{ {call[:120]} }}}}: {cause}")
             texts[match.start()] = "**[the build log says why this is missing]**"
 
-    def substitute(match: re.Match[str]) -> str:
+    for match in matches:
         if match.start() in measured and paragraph(match) in waiting:
-            return _to_be_measured(measured[match.start()], expanded)
-        return texts[match.start()]
-
-    expanded.markdown = CODE_OR_DIRECTIVE.sub(substitute, markdown)
+            texts[match.start()] = _to_be_measured(measured[match.start()], expanded)
+    edits = [(*match.span(), texts[match.start()]) for match in matches]
+    quotes = [
+        differences.Quote(*m.span(), values[m.start()], elsewhere.get(m.start(), {}))
+        for m in matches
+        if m.start() in values and paragraph(m) not in waiting
+    ]
+    for at, note in differences.notes(markdown, quotes):
+        if isinstance(figure := values.get(at), Block):
+            noted = replace(figure, after=note + figure.after)
+            expanded.kept[expanded.kept.index(figure)] = noted
+        else:
+            line = markdown[:at].rpartition("\n")[2]
+            indent = line.removesuffix(line.lstrip())
+            edits.append((at, at, f"\n\n{indent}{expanded.keep(Block(note))}"))
+    expanded.markdown = _edited(markdown, edits)
     return expanded
+
+
+def _edited(text: str, edits: list[tuple[int, int, str]]) -> str:
+    for start, end, new in sorted(edits, reverse=True):
+        text = text[:start] + new + text[end:]
+    return text
 
 
 def _to_be_measured(call: str, expanded: Expanded) -> str:
@@ -162,18 +182,20 @@ def _evaluate(call: str, names: dict[str, Any]) -> Any:
     return eval(f"(\n{call}\n)", names)
 
 
-def _on_other_cards(call: str, others: dict[str, dict[str, Any]]) -> dict[str, Claim]:
-    """A card that lacks a figure has no verdict, and never fails the build."""
-    verdicts = {}
+def _on_other_cards(call: str, others: dict[str, dict[str, Any]]) -> dict[str, object]:
+    """A card that lacks a figure is left out, and never fails the build."""
+    found = {}
     for card, names in others.items():
         with contextlib.suppress(Exception):
-            verdicts[card] = _evaluate(call, names)
-    return verdicts
+            found[card] = _evaluate(call, names)
+    return found
 
 
 def _as_markdown(value: object, expanded: Expanded) -> str:
     if isinstance(value, Block | Inline):
         return expanded.keep(value)
+    if isinstance(value, Claim):
+        return value.text
     if isinstance(value, str | units.Quantity):
         return str(value)
     if type(value) is int:

@@ -1,4 +1,4 @@
-"""Make a kernel file stand alone, by inlining the kernel files that it imports."""
+"""Make a kernel file stand alone, with what it uses of the files that it imports."""
 
 import ast
 import re
@@ -7,36 +7,104 @@ from pathlib import Path
 
 from scripts import includes
 
+RUN_BLOCK = 'if __name__ == "__main__":\n'
+# Under this project's simulator bfloat16 is right, and the warning would mislead.
+WARNING = """\
+    import sys
+
+    if triton.knobs.runtime.interpret and "snippets.simulator" not in sys.modules:
+        warning = "Triton's interpreter gets bfloat16 wrong. Use float16 or float32."
+        print(warning, file=sys.stderr)
+
+"""
+
 
 def whole_file(path: Path) -> str:
-    """The file without section markers, and with no import from `snippets` left."""
-    source = includes.read(path)
+    """The file with no import from `snippets` left, and a warning in its run block."""
     parts = list(_with_dependencies(path, set()))
-    if len(parts) == 1:
+    source = _joined(parts) if parts[1:] else includes.read_line_for_line(path)
+    if "\nimport triton\n" not in source:
         return source
-    imports: list[str] = []
+    return source.replace(f"\n{RUN_BLOCK}", f"\n{RUN_BLOCK}{WARNING}")
+
+
+def _joined(parts: list[Path]) -> str:
+    """The last of `parts` whole, after what it needs of the others."""
+    texts = {part: includes.read(part) for part in parts}
+    nodes = {part: ast.parse(text).body for part, text in texts.items()}
+    own = [node for node in nodes[parts[-1]] if not _is_heading(node)]
+    offered = [
+        node
+        for part in parts[:-1]
+        for node in nodes[part]
+        if not _is_heading(node) and not _is_demo(node)
+    ]
+    kept = _needed(own, offered)
     bodies = []
     defined: dict[str, Path] = {}
     for part in parts:
-        text = includes.read(part)
-        lines = text.splitlines()
-        for node in reversed(ast.parse(text).body):
-            is_import = isinstance(node, ast.Import | ast.ImportFrom)
-            if is_import and not _kernel_file(node):
-                imports.append(ast.unparse(node))
-            if is_import or _is_docstring(node) or (part != path and _is_demo(node)):
-                del lines[node.lineno - 1 : node.end_lineno]
-            for name in _names_defined(node):
-                if defined.setdefault(name, part) != part:
-                    raise ValueError(
-                        f"{part.name} and {defined[name].name} define {name}"
-                    )
-        bodies.append("\n".join(lines).strip())
-    ordered = sorted(
-        set(imports), key=lambda line: (_is_third_party(line), line[0] == "f", line)
-    )
-    head = f'"""{ast.get_docstring(ast.parse(source))}"""\n\n' + "\n".join(ordered)
+        lines, body, previous = texts[part].splitlines(), [], 0
+        for node in nodes[part]:
+            if node in kept:
+                # With the blank lines and the comments that lead up to it.
+                body += lines[previous : node.end_lineno]
+                for name in _names_defined(node):
+                    if defined.setdefault(name, part) != part:
+                        raise ValueError(
+                            f"{part.name} and {defined[name].name} define {name}"
+                        )
+            previous = node.end_lineno or previous
+        bodies.append("\n".join(body).strip())
+    used = {name for node in kept for name in _names_used(node)}
+    imports = {line for part in parts for line in _imports(nodes[part], used)}
+    ordered = sorted(imports, key=lambda x: (_is_third_party(x), x[0] == "f", x))
+    docstring = ast.get_docstring(ast.parse(texts[parts[-1]]))
+    head = f'"""{docstring}"""\n\n' + "\n".join(ordered)
     return re.sub(r"\n{4,}", "\n\n\n", "\n\n\n".join([head, *bodies])) + "\n"
+
+
+def _needed(own: list[ast.stmt], offered: list[ast.stmt]) -> list[ast.stmt]:
+    """`own`, and all of `offered` that they lead to."""
+    used = {name for node in own for name in _names_used(node)}
+    more = [node for node in offered if _names_served(node) & used]
+    rest = [node for node in offered if node not in more]
+    return _needed(own + more, rest) if more else own
+
+
+def _names_served(node: ast.stmt) -> set[str]:
+    """What a statement defines, and what it adds to, as `op.register_fake` does."""
+    added_to = getattr(node, "decorator_list", [])
+    if isinstance(node, ast.Expr):
+        added_to = [node.value]
+    owners = {ast.unparse(one).partition(".")[0] for one in added_to}
+    return _names_defined(node) | owners - {"torch", "triton"}
+
+
+def _names_defined(node: ast.stmt) -> set[str]:
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return {node.name}
+    if _is_demo(node):
+        return set()
+    names = (n for n in ast.walk(node) if isinstance(n, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+
+def _names_used(node: ast.stmt) -> set[str]:
+    """The names that a statement takes from its file, a function's own aside."""
+    inside = list(ast.walk(node))
+    names = [n for n in inside if isinstance(n, ast.Name)]
+    own = {n.id for n in names if isinstance(n.ctx, ast.Store)}
+    own |= {n.arg for n in inside if isinstance(n, ast.arg)}
+    return {n.id for n in names} - (own if isinstance(node, ast.FunctionDef) else set())
+
+
+def _imports(nodes: list[ast.stmt], used: set[str]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom) and not _kernel_file(node):
+            bound = lambda alias: alias.asname or alias.name.partition(".")[0]
+            node.names = [alias for alias in node.names if bound(alias) in used]
+            if node.names:
+                yield ast.unparse(node)
 
 
 def _with_dependencies(path: Path, seen: set[Path]) -> Iterator[Path]:
@@ -54,8 +122,10 @@ def _kernel_file(node: ast.stmt) -> Path | None:
     return None
 
 
-def _is_docstring(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+def _is_heading(node: ast.stmt) -> bool:
+    """Whether it is a docstring or an import."""
+    is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_text or isinstance(node, ast.Import | ast.ImportFrom)
 
 
 def _is_demo(node: ast.stmt) -> bool:
@@ -64,13 +134,3 @@ def _is_demo(node: ast.stmt) -> bool:
 
 def _is_third_party(line: str) -> bool:
     return line.split()[1].startswith(("torch", "triton", "cuda"))
-
-
-def _names_defined(node: ast.stmt) -> list[str]:
-    if isinstance(node, ast.FunctionDef | ast.ClassDef):
-        return [node.name]
-    if isinstance(node, ast.Assign):
-        return [
-            n.id for t in node.targets for n in ast.walk(t) if isinstance(n, ast.Name)
-        ]
-    return []

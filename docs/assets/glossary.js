@@ -88,8 +88,9 @@
 
   const markFirstUses = (article) => {
     const capital = (words) => words[0].toUpperCase() + words.slice(1);
+    const leadTo = (phrases, entry) => phrases.flatMap((w) => [[w, entry], [capital(w), entry]]);
     const entries = new Map(
-      GLOSSARY.flatMap((entry) => entry.hover.flatMap((w) => [[w, entry], [capital(w), entry]])),
+      GLOSSARY.flatMap((entry) => [...leadTo(entry.hover, entry), ...leadTo(entry.unless, null)]),
     );
     // The longest first, so that "thread block" is neither a thread nor a block.
     const choices = [...entries.keys()]
@@ -101,7 +102,7 @@
     for (const text of proseOf(article)) {
       const firsts = [...text.data.matchAll(pattern)].filter(([, words]) => {
         const entry = entries.get(words);
-        return !done.has(entry) && done.add(entry);
+        return entry && !done.has(entry) && done.add(entry);
       });
       if (text.parentElement.closest("em")) continue; // the sentence defines it
       // From the end, so that splitting the text does not move the earlier ones.

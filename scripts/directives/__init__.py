@@ -10,7 +10,7 @@ import importlib
 import importlib.util
 import pkgutil
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
@@ -74,6 +74,8 @@ class Block:
 
     html: str
     after: str = ""
+    # The cards whose measurements it shows.
+    cards: Sequence[str] = ()
 
 
 def directive(function: Function) -> Function:

@@ -25,6 +25,7 @@ CURVES: dict[str, Curve] = {
 LINES = [("muted", "-"), ("blue", "-"), ("orange", "--"), ("green", "-.")]
 # None is 0, where ReLU has no slope.
 XS = [(step + 0.5) / 40 for step in range(-200, 80)]
+READ_AT = [step / 2 for step in range(-10, 5) if step]
 
 
 @directive
@@ -56,6 +57,12 @@ def draw(narrow: bool) -> Figure:
         }
         values.plot(XS, [curve(x) for x in XS], label=name, **line)
         slopes.plot(XS, [slope(curve, x) for x in XS], **line)
+        for x in READ_AT:
+            for axes, what, y in (
+                (values, "value", curve(x)),
+                (slopes, "slope", slope(curve, x)),
+            ):
+                plots.add_reading(axes, x, y, f"{what} at {x}", f"{name}: {y:z.3f}")
     values.set(xlabel="x", ylabel="value", xlim=(-5, 2), yticks=[0, 1, 2])
     slopes.set(xlabel="x", ylabel="slope", xlim=(-5, 2), yticks=[0, 0.5, 1])
     plots.add_legend(figure, narrow)

@@ -5,6 +5,8 @@ from xml.etree import ElementTree
 from scripts.directives import Block, Page, directive
 from snippets.paths import SITE
 
+# At this scale the smallest text is 9 px, and the widest diagram fits a phone.
+LEAST_SCALE, WIDEST = 0.75, 480
 # One arrowhead for every diagram: a path of class "arrow" ends in it.
 ARROWHEAD = (
     '<defs><marker id="arrowhead" viewBox="0 0 10 10" refX="9" refY="5" '
@@ -21,8 +23,9 @@ def diagram(page: Page, name: str) -> Block:
     if not {"viewBox", "aria-label"} <= attributes.keys():
         raise ValueError(f"{name}.svg needs a viewBox and an aria-label")
     width = float(attributes["viewBox"].split()[2])
-    style = f"max-width:{1.2 * width:.0f}px"
+    if width > WIDEST:
+        raise ValueError(f"{name}.svg is over {WIDEST} wide, too much for a phone")
+    style = f"min-width:{LEAST_SCALE * width:.0f}px;max-width:{1.2 * width:.0f}px"
     start = f'<svg class="diagram" role="img" style="{style}"'
-    return Block(
-        source.replace("<svg", start, 1).replace("</svg>", f"{ARROWHEAD}</svg>")
-    )
+    svg = source.replace("<svg", start, 1).replace("</svg>", f"{ARROWHEAD}</svg>")
+    return Block(f'<div class="drawing">{svg}</div>')

@@ -31,9 +31,12 @@ def fix(page: Page, name: str) -> Block:
     files = {version: f"wrong/{version}/{name}.py" for version in ("broken", "fixed")}
     links = []
     for version, file in files.items():
-        page.downloads[f"downloads/{file}"] = includes.read(PITFALLS / file)
+        page.downloads[f"downloads/{file}"] = includes.read_line_for_line(
+            PITFALLS / file
+        )
         address = page.link(f"downloads/{file}")
-        links.append(f'<a href="{address}" download>{version}</a>')
+        saved = f"{name}.py" if version == "broken" else f"{name}_fixed.py"
+        links.append(f'<a href="{address}" download="{saved}">{version}</a>')
     return Block(
         diff(page, files["broken"], files["fixed"], "listing").html,
         f'<p class="stamp">Download <code>{name}.py</code>: {" or ".join(links)}.</p>',

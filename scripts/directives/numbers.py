@@ -3,9 +3,8 @@
 import statistics
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from html import escape
 
-from scripts.directives import Block, Inline, Page, directive
+from scripts.directives import Block, Page, directive
 from scripts.highlight import highlight
 from snippets.bench import units
 from snippets.bench.figures import MissingFigureError, Run, speedup
@@ -140,14 +139,3 @@ def claim(page: Page, text: str, check: bool) -> Claim:
     if page.card.is_reference and not check:
         raise FalseClaimError(f'"{text}" is false on the {page.card.name}')
     return Claim(text, check)
-
-
-def verdict_marks(verdicts: Mapping[str, Claim]) -> Inline:
-    """The marks that follow a claim: one for each other card that can judge it."""
-    return Inline(
-        "".join(
-            f' <span class="verdict {"holds" if verdict.holds else "fails"}">'
-            f"{'also on' if verdict.holds else 'not on'} {escape(card)}</span>"
-            for card, verdict in verdicts.items()
-        )
-    )

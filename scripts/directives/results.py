@@ -3,6 +3,7 @@
 import contextlib
 from dataclasses import replace
 from html import escape
+from pathlib import Path
 
 from scripts import markup
 from scripts.directives import Block, Page, directive
@@ -65,7 +66,8 @@ def record_files(page: Page) -> Block:
             if not card.is_reference:  # a reader's own records are not among the pages
                 path = f"downloads/records/{number}/{suite}.json"
                 page.downloads[path] = records.as_json(record)
-            link = f'<a href="{page.link(path)}" download>{escape(suite)}</a>'
+            name = f"{store.record_path(Path(), card.name, suite).parent}-{suite}.json"
+            link = f'<a href="{page.link(path)}" download="{name}">{escape(suite)}</a>'
             links.append(link + stale_mark(card, suite))
         html += f"<p><strong>{escape(card.name)}:</strong> {', '.join(links)}</p>"
     return Block(html)

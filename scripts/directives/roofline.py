@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 
 from scripts import svg
 from scripts.directives import Block, Page, directive
-from scripts.directives.charts import for_each_card, table
-from snippets.bench import plots, units
+from scripts.directives.charts import for_each_card
+from snippets.bench import plots, tables, units
 from snippets.bench.plots import COLOURS, FONT_SIZE, MARKERS
 from snippets.bench.records import Record
 
@@ -30,8 +30,8 @@ def roofline(page: Page, suite: str, points: str, line: str) -> Block:
             [points, line, repr(record), Path(__file__)],
         )
 
-    tables = "".join(table(page, f"{suite}/{name}").html for name in (points, line))
-    return Block(for_each_card(page, suite, picture), tables)
+    bars = plots.Chart("flop_rate", kind="bar")
+    return for_each_card(page, suite, picture, {points: bars, line: bars})
 
 
 def places(record: Record, experiment: str) -> dict[str, tuple[float, float]]:
@@ -56,7 +56,7 @@ def draw(record: Record, points: str, line: str, narrow: bool = False) -> Figure
 
     figure, axes = plots.new_axes(narrow, 4.8)
     axes.set(xscale="log", yscale="log", xlim=(left, right), ylim=(bottom, 3 * top))
-    axes.set(xlabel="arithmetic intensity, FLOPs a byte", ylabel="TFLOP/s")
+    axes.set(xlabel="arithmetic intensity, FLOPs a byte", ylabel="FLOP rate, TFLOP/s")
     axes.minorticks_off()
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
@@ -91,5 +91,11 @@ def draw(record: Record, points: str, line: str, narrow: bool = False) -> Figure
             marker=MARKERS[(index + 1) % len(MARKERS)],
             color=COLOURS[POINT_COLOURS[index % len(POINT_COLOURS)]],
         )  # fmt: skip
+    for experiment, found in ((points, single), (line, swept)):
+        for case in record.experiments()[experiment]:
+            if case.label in found:
+                x, y = found[case.label]
+                words = f"{units.digits(x)} FLOPs a byte, {units.FlopRate(y * TERA)}"
+                plots.add_reading(axes, x, y, tables.case_name(case), words)
     plots.add_legend(figure, narrow)
     return figure

@@ -12,6 +12,7 @@ from scripts.directives.numbers import best_peer, cases, contenders
 from scripts.directives.results import stale_mark
 from snippets.bench import figures, records, units
 from snippets.bench.figures import MissingFigureError, Run
+from snippets.bench.tables import case_name
 from snippets.paths import SITE
 
 HEADS = ["operation", "on", "time", "of the limit", "best peer"]
@@ -91,7 +92,7 @@ def _by_card(
         for card in page.cards
         if (found := rows(replace(page, card=card)))
     ]
-    return Block(markup.tabs_if_several(tables))
+    return Block(markup.card_tabs(tables), cards=[name for name, _ in tables])
 
 
 @contextlib.contextmanager
@@ -160,11 +161,8 @@ def largest_losses(page: Page, count: int) -> Block:
 def _in_words(page: Page, case: str) -> Entry:
     suite, experiment, label = case.split("/")
     name = our_run(page, case).name.partition(".")[2] or suite
-    (params,) = [
-        c.params for c in cases(page, f"{suite}/{experiment}") if c.label == label
-    ]
-    if label.isdecimal() and params:
-        label = f"{int(label):,} {next(iter(params))}"
+    (found,) = [c for c in cases(page, f"{suite}/{experiment}") if c.label == label]
+    label = case_name(found)
     return name, f"{experiment.removeprefix(name).strip()}: {label}", case
 
 

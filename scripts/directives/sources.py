@@ -14,10 +14,12 @@ def whole_file(page: Page, name: str) -> Block:
     path = PACKAGE / "kernels" / name
     source = standalone.whole_file(path)
     page.downloads[f"downloads/{name}"] = source
-    file = escape(path.name)
+    # Two lessons' files must not be saved under one name.
+    namesakes = list(PACKAGE.glob(f"kernels/*/{path.name}"))
+    file = escape(name.replace("/", "_") if namesakes[1:] else path.name)
+    link = f'<a href="{page.link(f"downloads/{name}")}" download="{file}">download</a>'
     how = (
-        f'<p>Copy or <a href="{page.link(f"downloads/{name}")}" download>download</a> '
-        f"it, then run <code>python {file}</code>, or with no GPU "
+        f"<p>Copy or {link} it, then run <code>python {file}</code>, or with no GPU "
         f"<code>TRITON_INTERPRET=1 python {file}</code>.</p>"
     )
     title = f"The whole file: <code>{file}</code>"

@@ -1,7 +1,7 @@
 """Draw one experiment of a record with matplotlib."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from snippets.bench import units
+from snippets.bench import tables, units
 from snippets.bench.figures import Run
 from snippets.bench.records import CaseResults, Record
 
@@ -33,16 +33,19 @@ SPARE_COLOURS = ["blue", "sky", "yellow", "muted", "ink", "green", "purple", "or
 MARKERS = "osD^vPX*"
 FONT_SIZE = 10
 
-# What can go on the value axis: its label, and the unit that the axis counts in.
+# What can go on the value axis: the words after its name, and what it counts in.
 METRICS = {
-    "bandwidth": ("bandwidth, GB/s (more is better)", 1e9),
-    "flop_rate": ("TFLOP/s (more is better)", 1e12),
-    "share": ("share of the limit, % (more is better)", 0.01),
-    "time": ("time (less is better)", 1.0),
-    "peak_memory": ("peak memory, MB (less is better)", 1e6),
-    "launches": ("launches", 1.0),
-    "error": ("relative error", 1.0),
+    "bandwidth": (", GB/s (more is better)", 1e9),
+    "flop_rate": (", TFLOP/s (more is better)", 1e12),
+    "share": (", % (more is better)", 0.01),
+    "time": (" (less is better)", 1.0),
+    "peak_memory": (" (less is better)", 1.0),
+    "launches": ("", 1.0),
+    "error": ("", 1.0),
 }
+# The figures whose unit changes with their size, and so stands at every tick.
+SCALED = {"time": units.Seconds, "peak_memory": units.Bytes}
+READING = "reading"
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,15 @@ class Chart:
     log_x: bool = True
     log_y: bool = False
     ceiling: bool = True
+
+    @property
+    def value_label(self) -> str:
+        words, _ = METRICS.get(self.y, ("", 1.0))
+        return self.ylabel or tables.NAMES.get(self.y, self.y) + words
+
+    @property
+    def unit(self) -> float:
+        return METRICS.get(self.y, ("", 1.0))[1]
 
 
 Series = dict[str, list[tuple[CaseResults, units.Quantity]]]
@@ -101,6 +113,11 @@ def add_legend(figure: Figure, narrow: bool) -> None:
     )
 
 
+def add_reading(axes: Axes, x: float, y: float, place: str, value: str) -> None:
+    """The words for one point, unseen until a page shows those of one `place`."""
+    axes.text(x, y, f"{place}\n{value}", visible=False, gid=READING)
+
+
 def select(record: Record, experiment: str, chart: Chart) -> Series:
     """The values to draw, by contender. Raises LookupError if there are none."""
     series: Series = {name: [] for name in chart.contenders or []}
@@ -121,20 +138,69 @@ def select(record: Record, experiment: str, chart: Chart) -> Series:
     return {name: points for name, points in series.items() if points}
 
 
+def _drawn(record: Record, experiment: str, series: Series) -> list[CaseResults]:
+    labels = {case.label for points in series.values() for case, _ in points}
+    return [case for case in record.experiments()[experiment] if case.label in labels]
+
+
+def _along(cases: list[CaseResults], chart: Chart) -> str | None:
+    """The parameter that the lines run along, or None for bars."""
+    x = next(iter(cases[0].params), "")
+    numeric = all(isinstance(case.params.get(x), int | float) for case in cases)
+    many = chart.kind is None and numeric and len(cases) > 4
+    return x if chart.kind == "line" or many else None
+
+
+def _case_name(case: CaseResults, x: str | None, chart: Chart) -> str:
+    """A bar's heading, or a point's place as its axis gives it, with any own name."""
+    if x is None or x not in case.params:
+        return chart.rename.get(case.label) or tables.case_name(case)
+    tick = short_count(case.params[x])
+    if not case.label.isdecimal():
+        return f"{tick} ({case.label})"
+    return tick if tick[-1].isdigit() else f"{tick} ({int(case.label):,})"
+
+
+def _plain(label: str) -> str:
+    """An axis's label without its unit or remarks."""
+    return label.partition(", ")[0]
+
+
+def rows(record: Record, experiment: str, chart: Chart) -> list[tables.Row]:
+    """The whole experiment as a table, in the chart's own names and units."""
+    drawn = _drawn(record, experiment, select(record, experiment, chart))
+    x = _along(drawn, chart)
+
+    def renamed(case: CaseResults) -> CaseResults:
+        # A name given for one case may be untrue of the others.
+        names = chart.rename if case in drawn or not chart.cases else {}
+        parts: dict[str, Any] = {
+            part: {names.get(n) or n: value for n, value in getattr(case, part).items()}
+            for part in ("results", "absent", "failed")
+        }
+        return replace(case, label=_case_name(case, x, chart), **parts)
+
+    heads = {"case": _plain(chart.xlabel or x)} if x else {}
+    if chart.ylabel:
+        heads[tables.NAMES.get(chart.y, chart.y)] = _plain(chart.ylabel)
+    cases = [renamed(case) for case in record.experiments()[experiment]]
+    return [
+        {heads.get(name, name): text for name, text in row.items()}
+        for row in tables.rows(record, cases, chart.y)
+    ]
+
+
 def draw(record: Record, experiment: str, chart: Chart, narrow: bool = False) -> Figure:
     """The experiment as lines or as bars, with the card's ceiling where it applies."""
     series = select(record, experiment, chart)
-    drawn = {case.label for points in series.values() for case, _ in points}
-    cases = [c for c in record.experiments()[experiment] if c.label in drawn]
-    x = next(iter(cases[0].params), "")
-    numeric = all(isinstance(case.params.get(x), int | float) for case in cases)
+    cases = _drawn(record, experiment, series)
     ceilings = {
         "bandwidth": ("copy", record.ceilings.copy_bytes),
         "flop_rate": ("large matmul", record.ceilings.matmul_flops),
         "share": ("the limit", 1.0),
     }
     ceiling = ceilings.get(chart.y) if chart.ceiling else None
-    if chart.kind == "line" or (chart.kind is None and numeric and len(cases) > 4):
+    if (x := _along(cases, chart)) is not None:
         return _lines(series, x, chart, ceiling, narrow)
     return _bars(series, cases, chart, ceiling, narrow)
 
@@ -159,12 +225,13 @@ def short_count(value: float) -> str:
 
 
 def _value_ticks(metric: str) -> ticker.Formatter:
-    def seconds(value: float) -> str:
-        number, unit = str(units.Seconds(value)).split()
-        return f"{float(number.replace(',', '')):g} {unit}" if value else "0"
+    def show(value: float, _: int) -> str:
+        if metric not in SCALED or not value:
+            return f"{value:,.10g}"
+        number, unit = str(SCALED[metric](value)).split()
+        return f"{float(number.replace(',', '')):g} {unit}"
 
-    show: Callable[[float], str] = seconds if metric == "time" else "{:,.10g}".format
-    return ticker.FuncFormatter(lambda value, _: show(value))
+    return ticker.FuncFormatter(show)
 
 
 def _lines(
@@ -175,7 +242,7 @@ def _lines(
     narrow: bool,
 ) -> Figure:
     figure, axes = new_axes(narrow, 3.9 if narrow else 3.7)
-    label, unit = METRICS.get(chart.y, (chart.y, 1.0))
+    unit = chart.unit
     colours = _colours(list(series))
     most = max(map(len, series.values()))
     for index, (name, points) in enumerate(series.items()):
@@ -188,6 +255,10 @@ def _lines(
             linewidth=width,
             zorder=4 if not width else 3 if colours[name] == COLOURS["blue"] else 2,
         )  # fmt: skip
+        for case, value in points:
+            place = f"{_plain(chart.xlabel or x)}: {_case_name(case, x, chart)}"
+            words = f"{chart.rename.get(name, name)}: {value}"
+            add_reading(axes, case.params[x], value / unit, place, words)
     if ceiling:
         name, value = ceiling
         axes.axhline(value / unit, color=COLOURS["muted"], ls="--", lw=1, label=name)
@@ -205,7 +276,7 @@ def _lines(
         axes.set_ylim(0, axes.dataLim.y1 * 1.08)
     axes.minorticks_off()
     axes.yaxis.set_major_formatter(_value_ticks(chart.y))
-    axes.set(xlabel=chart.xlabel or x, ylabel=chart.ylabel or label)
+    axes.set(xlabel=chart.xlabel or x, ylabel=chart.value_label)
     add_legend(figure, narrow)
     return figure
 
@@ -218,7 +289,7 @@ def _bars(
     narrow: bool,
 ) -> Figure:
     """Horizontal bars under a heading a case. On a phone a bar's name goes above it."""
-    label, unit = METRICS.get(chart.y, (chart.y, 1.0))
+    unit = chart.unit
     # With one case no bar need be found again, so "X" and "X, tuned" share a colour.
     family = {name: name if cases[1:] else name.partition(",")[0] for name in series}
     colours = _colours(list(dict.fromkeys(family.values())))
@@ -233,7 +304,7 @@ def _bars(
     row = 0.0
     for case in cases:
         if len(cases) > 1:
-            heading = chart.rename.get(case.label, case.label)
+            heading = _case_name(case, None, chart)
             axes.text(
                 0.01, row + 0.3, heading, transform=left_edge, weight="bold", **text
             )
@@ -265,7 +336,7 @@ def _bars(
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="y", visible=False)
     axes.xaxis.set_major_formatter(_value_ticks(chart.y))
-    axes.set(ylim=(row - 0.3, -0.8), xlabel=chart.ylabel or label)
+    axes.set(ylim=(row - 0.3, -0.8), xlabel=chart.value_label)
     figure.set_figheight(0.85 + row * (0.21 if narrow else 0.235))
     return figure
 

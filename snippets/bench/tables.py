@@ -6,16 +6,46 @@ from snippets.bench.records import IN_A_LOOP, CaseResults, Record
 
 Row = dict[str, str]
 
+# What a table's column and a chart's axis both call each figure of a `Run`.
+NAMES = {
+    "time": "time",
+    "bandwidth": "bandwidth",
+    "flop_rate": "FLOP rate",
+    "share": "share of the limit",
+    "peak_memory": "peak memory",
+    "error": "relative error",
+    "launches": "launches",
+}
+RATES = {"bytes": "bandwidth", "FLOPs": "flop_rate"}
 
-def rows(record: Record, cases: list[CaseResults]) -> list[Row]:
-    """One row a contender. One that was not timed has a "note" and no figures."""
+
+def case_name(case: CaseResults) -> str:
+    """A case's label, or where that is a bare number, the number and what it counts."""
+    if not (case.label.isdecimal() and case.params):
+        return case.label
+    number, what = f"{int(case.label):,}", next(iter(case.params))
+    is_plural = what.endswith("s") and "_" not in what and number != "1"
+    return f"{number} {what}" if is_plural else f"{what} = {number}"
+
+
+def rows(record: Record, cases: list[CaseResults], first: str = "time") -> list[Row]:
+    """One row a contender. One that was not timed has a "note" and no figures.
+
+    The figure `first`, a key of NAMES or a measure, comes before the others.
+    """
+    results = [result for case in cases for result in case.results.values()]
+    rates = {RATES[Run("", result, record.ceilings).limit] for result in results}
+    shown = [rate for rate in RATES.values() if rate in {*rates, first}]
+    lead = ["case", "contender", NAMES.get(first, first)]
     found: list[Row] = []
     for case in cases:
         if case.skipped:
             note = f"skipped: {case.skipped}"
             found.append({"case": case.label, "contender": "", "note": note})
         runs = [Run(name, r, record.ceilings) for name, r in case.results.items()]
-        found += [{"case": case.label, **_figures(run, runs)} for run in runs]
+        for run in runs:
+            row = {"case": case.label, **_figures(run, runs, shown)}
+            found.append({name: row[name] for name in lead if name in row} | row)
         for word, reasons in (("not run", case.absent), ("failed", case.failed)):
             found += [
                 {"case": case.label, "contender": name, "note": f"{word}: {reason}"}
@@ -31,23 +61,23 @@ def columns(table: list[Row]) -> list[str]:
     ]
 
 
-def _figures(run: Run, runs: list[Run]) -> Row:
+def _figures(run: Run, runs: list[Run], rates: list[str]) -> Row:
     clock, measures = run.result.clock, run.result.measures
     rivals = [other for other in runs if other.result.clock == clock]
     rank = _rank(run, rivals)
     row = {
         "contender": run.name if clock == "device" else f"{run.name} [{clock} clock]",
-        "median": str(run.time),
+        NAMES["time"]: str(run.time),
         "spread": str(run.spread),
         "rank": f"{rank} ({clock})" if rank and len(rivals) < len(runs) else rank,
         **({"in a loop": str(run.in_a_loop.time)} if IN_A_LOOP[0] in measures else {}),
-        "rate": str(run.bandwidth if run.limit == "bytes" else run.flop_rate),
-        "of limit": f"{run.share} ({run.limit})",
-        "peak memory": str(run.peak_memory),
-        "error": str(run.error),
+        **{NAMES[rate]: str(getattr(run, rate)) for rate in rates},
+        NAMES["share"]: f"{run.share} ({run.limit})",
+        NAMES["peak_memory"]: str(run.peak_memory),
+        NAMES["error"]: str(run.error),
     }
     if run.result.launches is not None:
-        row["launches"] = str(run.launches)
+        row[NAMES["launches"]] = str(run.launches)
     return row | {
         name: str(run.measure(name)) for name in measures if name not in IN_A_LOOP
     }

@@ -112,7 +112,8 @@ def figure(trace: Trace, options: Options | None = None) -> str:
     return (
         f'<div class="trace by-{options.color}" style="--side:{side}px" '
         f'data-search-exclude data-trace="{steps}">'
-        f"{''.join(sections)}{_legend(player.classes, label, options)}"
+        f'<div class="launches">{"".join(sections)}</div>'
+        f"{_legend(player.classes, label, options)}"
         f'<p class="status">{escape(summary)}</p>{"".join(player.sources)}</div>'
     )
 

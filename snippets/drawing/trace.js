@@ -3,6 +3,8 @@
   "use strict";
 
   const SECTOR_BYTES = 32;
+  // In pixels: what a site's header may cover, and the words above a tensor's cells.
+  const HEADER = 56, ROOM_FOR_A_NAME = 56;
   const DONE = { load: "read", store: "written", atomic: "updated" };
   const icon = (path) => `<svg viewBox="0 0 16 16" aria-hidden="true"><path d="${path}"/></svg>`;
   const CONTROLS = `
@@ -89,10 +91,24 @@
     };
   }
 
+  // Scroll the launches to the step's cells: to all of them, or else to the first.
+  function reveal(launches) {
+    const [now, earlier] = ["i:is(.now, .held)", "i.stray"].map((kind) => launches.querySelectorAll(kind));
+    const cells = [...(now.length ? now : earlier)];
+    const boxes = cells.map((cell) => cell.getBoundingClientRect());
+    const frame = launches.getBoundingClientRect();
+    const top = Math.min(...boxes.map((box) => box.top)) - ROOM_FOR_A_NAME;
+    const bottom = Math.max(...boxes.map((box) => box.bottom)) + 12;
+    if (cells.length && (top < frame.top || bottom > frame.bottom)) {
+      launches.scrollTop += top - frame.top - Math.max(0, (frame.height - (bottom - top)) / 2);
+    }
+  }
+
   function addControls(figure, data, paint) {
     const status = figure.querySelector(".status");
     const controls = add("div", "controls", (element) => status.before(element));
     controls.innerHTML = CONTROLS;
+    const [launches, legend] = figure.children;
     const [play, back, next, slider, position, unit] = controls.children;
     const stepsBy = {
       access: data.accesses.map(({ text }, from) => ({ from, end: from + 1, text })),
@@ -104,7 +120,13 @@
 
     function show(number) {
       at = (number + steps.length + 1) % (steps.length + 1);
+      const { top, bottom } = controls.getBoundingClientRect();
+      const inSight = bottom > 0 && top < innerHeight;
+      // The launches get the part of the window that is above the buttons, which stay put.
+      if (inSight) launches.style.setProperty("--height", `${top - HEADER - legend.offsetHeight}px`);
       paint(steps[at - 1]);
+      if (inSight) scrollBy(0, controls.getBoundingClientRect().top - top);
+      if (at) reveal(launches);
       slider.max = steps.length;
       slider.value = at;
       slider.setAttribute("aria-valuetext", at ? `${at} of ${steps.length}` : "all steps");

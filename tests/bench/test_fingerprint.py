@@ -41,7 +41,7 @@ def test_a_change_of_code_stales_its_suites(package, file, old, new, stale, fres
         (ADD, "# the last block", "# the final block"),
         (ADD, '"""Add', '"""Sum'),
         ("ops/checks.py", "raise TypeError", "raise ValueError"),
-        ("bench/tables.py", '"median"', '"middle"'),
+        ("bench/tables.py", '"spread"', '"range"'),
         ("ops/__init__.py", '"transpose",', '"transpose", "another",'),
     ],
 )

@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+import pytest
+
 from snippets.bench import plots, records, tables
+from snippets.paths import PUBLISHED_RESULTS
 from tests.bench.test_records import FORMAT_1
 
 
@@ -31,6 +34,37 @@ def test_a_rank_names_its_clock_only_where_there_are_several():
     assert ranks(both) == [
         "fastest (wall)", "2.00× as long (wall)", "tie (graph)", "tie (graph)", "",
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("y", "head", "unit"),
+    [
+        ("bandwidth", "bandwidth", "GB/s"),
+        ("flop_rate", "FLOP rate", "TFLOP/s"),  # though memory is the limit here
+        ("peak_memory", "peak memory", "MB"),
+    ],
+)
+def test_a_table_has_its_charts_names_units_and_values(y, head, unit):
+    record = records.read(PUBLISHED_RESULTS / "h100/softmax.json")
+    chart = plots.Chart(y, rename={"ops.softmax": "ours"}, xlabel="width, of 256M")
+    rows = plots.rows(record, "sweep", chart)
+    (axes,) = plots.draw(record, "sweep", chart).axes
+    assert tables.columns(rows)[:3] == ["width", "contender", head]
+    assert axes.get_ylabel().startswith(head)
+    assert unit in axes.get_ylabel() + axes.yaxis.get_major_formatter()(5e8)
+    assert rows[0][head].endswith(unit)
+    assert {text.get_text() for text in axes.texts} == {
+        f"width: {row['width']}\n{row['contender']}: {row[head]}" for row in rows
+    }
+    assert {"4K (4,096)", "50,257"} <= {row["width"] for row in rows}
+    assert rows[0]["contender"] == axes.get_legend_handles_labels()[1][0] == "ours"
+
+
+def test_a_name_given_for_one_case_is_not_used_of_the_others():
+    record = records.read(PUBLISHED_RESULTS / "h100/cuda_vs_triton.json")
+    chart = plots.Chart(cases=["transpose"], rename={"CUDA, tuned": "padded"})
+    rows = plots.rows(record, "twins", chart)
+    assert [r["case"] for r in rows if r["contender"] == "padded"] == ["transpose"]
 
 
 def test_variants_share_a_colour_unless_several_cases_must_be_compared():

@@ -58,6 +58,13 @@ def test_only_the_first_use_in_prose_is_marked(page, site):
     )
 
 
+def test_a_word_in_another_sense_is_not_marked(page, site):
+    html = """
+        <ul><li>Masked add (warm-up). A real program has a thread of its own.</li></ul>
+        <p>Shuffle. Attention masks hide keys from programs.</p>"""
+    assert marks_in(page, site, html) == ["programs"]
+
+
 def test_a_term_is_not_marked_on_the_page_that_teaches_it(page, site):
     html = "<p>A kernel has warps.</p>"
     assert marks_in(page, site, html, "lessons/basics.html") == ["warps"]

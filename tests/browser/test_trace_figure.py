@@ -45,6 +45,31 @@ def test_pointing_gives_the_index_and_the_address(figure):
         expect(figure.locator(".tip")).to_contain_text(text)
 
 
+@pytest.mark.parametrize("lesson", ["grid-layout", "fusion"])
+@pytest.mark.parametrize("width", [375, 1280])
+def test_each_step_of_a_tall_figure_is_in_sight_of_its_button(
+    page, site, lesson, width
+):
+    page.set_viewport_size({"width": width, "height": 700})
+    page.goto(f"{site}lessons/{lesson}.html")
+    figures = page.locator(".trace:visible").all()
+    tallest = max(figures, key=lambda figure: figure.bounding_box()["height"])
+    assert tallest.bounding_box()["height"] > 600
+    button = tallest.get_by_label("Next step")
+    button.evaluate("e => scrollBy(0, e.getBoundingClientRect().top - 520)")
+    last = int(tallest.get_by_label("Step", exact=True).get_attribute("max"))
+    for step in (1, 2, last // 2, last):
+        tallest.get_by_label("Step", exact=True).fill(str(step - 1))
+        button.click()
+        assert button.bounding_box()["y"] == pytest.approx(520, abs=2)
+        assert tallest.locator("i.now").first.evaluate(
+            """cell => {
+              const { x, y, width, height } = cell.getBoundingClientRect();
+              return document.elementFromPoint(x + width / 2, y + height / 2) === cell;
+            }"""
+        )
+
+
 def test_a_tap_points_too(browser, site):
     page = browser.new_page(has_touch=True, viewport={"width": 375, "height": 800})
     page.goto(site + "lessons/basics.html")

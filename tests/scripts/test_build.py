@@ -78,7 +78,7 @@ def test_a_wrong_kernel_fails_its_page_and_stales_its_table(project):
     assert "its output is not what the page shows" in tests.stdout
 
 
-def test_a_readers_card_stands_beside_the_h100_with_its_own_verdict(project):
+def test_a_readers_card_stands_beside_the_h100_with_its_differences(project):
     record = json.loads((ROOT / "docs/results/h100/add.json").read_text())
     record["stamp"]["card"] = "Mine <b>1</b>"
     for case in record["cases"]:
@@ -87,7 +87,7 @@ def test_a_readers_card_stands_beside_the_h100_with_its_own_verdict(project):
     project.write("triton-results/mine/add.json", json.dumps(record))
     html = project.html(f'{{{{ chart("add/sizes") }}}}\n\n{LOOP_IS_SLOW}')
     assert html.count('class="panel"') == 2
-    assert "not on Mine &lt;b&gt;1&lt;/b&gt; (yours)" in html
+    assert "Where the Mine &lt;b&gt;1&lt;/b&gt; (yours) differs" in html
     assert "<b>1</b>" not in html
 
 

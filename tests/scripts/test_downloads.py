@@ -1,11 +1,14 @@
 """What a reader takes away runs with nothing from this project."""
 
+import contextlib
 import json
 import re
+import runpy
 
 import pytest
 
-from scripts import notebooks, standalone
+from scripts import includes, notebooks, standalone
+from snippets.inspection import OutOfBoundsError, tracing
 from snippets.paths import PACKAGE
 from tests.forked import run_forked
 from tests.support import INTERPRETED, ROOT, run_python
@@ -15,6 +18,7 @@ LESSONS = {
 }
 PAGES = [page.read_text("utf-8") for page in ROOT.glob("docs/*/*.md")]
 OFFERED = sorted(set(re.findall(r'whole_file\("(.+?)"\)', "".join(PAGES))))
+DEFINED = re.compile(r"(?m)^(?:def|class) (\w+)")
 AS_A_SCRIPT = """
 import runpy, sys
 sys.modules["snippets"] = None  # importing it now fails
@@ -56,6 +60,52 @@ def test_a_whole_file_runs_in_a_clean_process(name, tmp_path):
     child = run_forked("-c", AS_A_SCRIPT, cwd=tmp_path, TRITON_INTERPRET=mode)
     assert child.returncode == 0, child.stderr
     assert child.stdout
+    has_kernels = "\nimport triton\n" in source
+    assert ("gets bfloat16 wrong" in child.stderr) == (INTERPRETED and has_kernels)
+
+
+@pytest.mark.parametrize("name", OFFERED)
+def test_a_whole_file_holds_nothing_of_other_files_that_it_does_not_use(name):
+    path = PACKAGE / "kernels" / name
+    source, own = standalone.whole_file(path), path.read_text("utf-8")
+    for function in set(DEFINED.findall(source)) - set(DEFINED.findall(own)):
+        assert len(re.findall(rf"\b{function}\b", source)) > 1, function
+    assert ("outer_sum" in source) == ("outer_sum" in own)
+
+
+def test_what_adds_to_a_needed_name_is_kept_with_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(includes, "BASE", tmp_path)
+    (tmp_path / "snippets").mkdir()
+    (tmp_path / "snippets/parts.py").write_text(
+        "import functools\nimport json\n"
+        "STEPS = []\nSTEPS.append(1)\nspare = json.dumps(2)\n"
+        "@functools.singledispatch\ndef show(spare): return STEPS\n"
+        "@show.register(str)\ndef _(x): return 'text'\n"
+    )
+    (tmp_path / "main.py").write_text(
+        '"""Main."""\nfrom snippets.parts import show\nshown = show(0), show("")\n'
+    )
+    exec(standalone.whole_file(tmp_path / "main.py"), names := {})
+    assert names["shown"] == ([1], "text")
+    assert not {"spare", "json"} & names.keys()
+
+
+@pytest.mark.interpreter
+@pytest.mark.parametrize("bug", ["unmasked", "short_grid", "racing"])
+def test_the_served_bugs_show_on_the_lines_that_the_lesson_cites(
+    bug, tmp_path, monkeypatch, capsys
+):
+    path = tmp_path / "bugs.py"
+    path.write_text(standalone.whole_file(PACKAGE / "kernels/tracing/bugs.py"), "utf-8")
+    monkeypatch.setattr("sys.argv", ["bugs.py", bug])
+    with contextlib.suppress(OutOfBoundsError), tracing() as trace:
+        runpy.run_path(str(path), run_name="__main__")
+    (finding,), printed = trace.findings, capsys.readouterr()
+    assert "4 elements: 0 wrong" in printed.out and "bfloat16" not in printed.err
+    if bug == "short_grid":
+        assert "10 elements: 2 wrong" in printed.out and finding.kind == "never written"
+    else:
+        assert "line" in finding.message and finding.message in LESSONS["tracing"]
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
@@ -83,3 +133,15 @@ def test_the_site_offers_these_same_files(built_site):
     for name in OFFERED:
         source = standalone.whole_file(PACKAGE / "kernels" / name)
         assert (built_site / "downloads" / name).read_text("utf-8") == source
+
+
+def test_no_two_files_are_saved_under_one_name(built_site):
+    saved = {}
+    for page in built_site.rglob("*.html"):
+        links = re.findall(
+            r'href="([^"]+)" download(?:="(.+?)")?', page.read_text("utf-8")
+        )
+        for link, name in links:
+            file = (page.parent / link).resolve()
+            assert saved.setdefault(name or file.name, file) == file
+    assert {"attention_backward.py", "tf32_fixed.py", "h200-add.json"} <= saved.keys()

@@ -81,7 +81,9 @@ def test_the_results_page_has_every_operation_and_every_record(built_site):
     for card in ("H100", "H200"):
         board = next(board for board in boards if f">{card}</caption>" in board)
         assert set(re.findall(r'lessons/[\w-]+.html">(\w+)<', board)) == {*ops.__all__}
-    links = re.findall(r'href="([^"]+\.json)" download', html)
+    found = re.findall(r'href="([^"]+\.json)" download="(.+?)"', html)
+    links, names = zip(*found, strict=True)
+    assert len(set(names)) == len(names) and "h200-softmax.json" in names
     offered = [records.read(built_site / "reference" / link) for link in links]
     published = [records.read(path) for path in PUBLISHED_RESULTS.glob("*/*.json")]
     assert all(record in offered for record in published)

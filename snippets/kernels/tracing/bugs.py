@@ -47,7 +47,14 @@ def racing(x: torch.Tensor) -> torch.Tensor:
 
 
 if __name__ == "__main__":
+    from sys import argv
+
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    x = torch.arange(4.0, device=device)  # the one length at which all three work
-    print(unmasked(x).tolist(), short_grid(x).tolist(), racing(x).tolist())
-    assert torch.equal(unmasked(x), 2 * x)
+    bugs = [short_grid, racing, unmasked]
+    for bug in [bug for bug in bugs if bug.__name__ in argv] or bugs:
+        for n in (4, 10):  # every bug hides at the first length
+            x = torch.randint(1, 10**5, (n,), device=device).float()
+            wrong = bug(x) != (x.sum() if bug is racing else 2 * x)
+            print(f"{bug.__name__}, {n} elements: {wrong.sum()} wrong")
+    print("Right values do not clear a kernel. To see each bug, trace it by name:")
+    print("    triton-measured trace bugs.py racing")
