@@ -1,6 +1,7 @@
 """One card against another, and the records themselves."""
 
 import contextlib
+from collections.abc import Iterable
 from dataclasses import replace
 from html import escape
 from pathlib import Path
@@ -11,9 +12,14 @@ from scripts.directives.numbers import run
 from snippets.bench import figures, records, store, units
 
 
-def stale_mark(card: store.Card, case: str) -> str:
-    """The mark for figures of code that has since changed. `case` may be a suite."""
-    return " (stale)" if case.split("/")[0] in card.stale else ""
+def stale_note(card: store.Card, cases: Iterable[str]) -> str:
+    """A line on those of the cases, or suites, whose code has changed since."""
+    suites = {case.split("/")[0] for case in cases} & card.records.keys()
+    if not (stale := suites & card.stale):
+        return ""
+    which = "these" if stale == suites else ", ".join(sorted(stale))
+    words = f"Stale: the code has changed since the {card.name} measured {which}."
+    return f'<p class="stamp stale">{escape(words)}</p>'
 
 
 @directive
@@ -24,16 +30,16 @@ def card_against_card(page: Page, entries: list[tuple[str, str, str]]) -> Block:
     """
     others = [card for card in page.cards if not card.is_reference]
     rows = [["a copy", "bytes"], ["a large matmul", "FLOPs"]]
-    for work, case, contender in entries:
-        rows.append(
-            [work + stale_mark(page.card, case), run(page, case, contender).limit]
-        )
+    rows += [[work, run(page, case, who).limit] for work, case, who in entries]
+    cases = [case for _, case, _ in entries]
+    notes = stale_note(page.card, cases)
     heads = ["work", "limit"]
     for card in others:
         if column := _gains(page, card, entries):
             heads.append(card.name)
+            notes += stale_note(card, cases)
             rows = [[*row, cell] for row, cell in zip(rows, column, strict=True)]
-    return Block(markup.table(heads, map(markup.cells, rows)))
+    return Block(markup.table(heads, map(markup.cells, rows)), notes)
 
 
 def _gains(
@@ -46,7 +52,7 @@ def _gains(
         with contextlib.suppress(LookupError):
             theirs = run(replace(page, card=card), case, contender)
             base = run(page, case, contender)
-            gains[index] = f"{figures.speedup(theirs, base)}{stale_mark(card, case)}"
+            gains[index] = str(figures.speedup(theirs, base))
             top, base_top = theirs.ceilings, base.ceilings
             ceilings = ceilings or [
                 str(units.Ratio(top.copy_bytes / base_top.copy_bytes)),
@@ -68,6 +74,7 @@ def record_files(page: Page) -> Block:
                 page.downloads[path] = records.as_json(record)
             name = f"{store.record_path(Path(), card.name, suite).parent}-{suite}.json"
             link = f'<a href="{page.link(path)}" download="{name}">{escape(suite)}</a>'
-            links.append(link + stale_mark(card, suite))
+            links.append(link)
         html += f"<p><strong>{escape(card.name)}:</strong> {', '.join(links)}</p>"
+        html += stale_note(card, card.records)
     return Block(html)

@@ -9,7 +9,7 @@ from html import escape
 from scripts import markup
 from scripts.directives import Block, Inline, Page, directive
 from scripts.directives.numbers import best_peer, cases, contenders
-from scripts.directives.results import stale_mark
+from scripts.directives.results import stale_note
 from snippets.bench import figures, records, units
 from snippets.bench.figures import MissingFigureError, Run
 from snippets.bench.tables import case_name
@@ -23,6 +23,8 @@ MARKS = {"win": "▲", "tie": "=", "loss": "▼"}
 
 # An operation, its work in words, and a case.
 Entry = tuple[str, str, str]
+# For each row of a table, its case and its HTML.
+Rows = list[tuple[str, str]]
 
 
 def _outcome(ours: Run, peer: Run) -> str:
@@ -72,26 +74,27 @@ def _both_clocks(page: Page, case: str) -> Iterator[tuple[Run, Run]]:
         yield our_run(page, case).in_a_loop, best_peer(page, case, in_a_loop=True)
 
 
-def _row(page: Page, name: str, work: str, case: str) -> str:
+def _row(page: Page, name: str, work: str, case: str) -> tuple[str, str]:
     mine, pairs = our_run(page, case), list(_both_clocks(page, case))
     share = f"{mine.share} ({mine.limit})"
     peers = " / ".join(dict.fromkeys(peer.name for _, peer in pairs))
-    words = [work + stale_mark(page.card, case), str(mine.time), share, peers]
+    words = [work, str(mine.time), share, peers]
     leads = [lead(page, *pair).html for pair in pairs] + ["not measured"] * (
         2 - len(pairs)
     )
     cells = "".join(f"<td>{html}</td>" for html in leads)
-    return _linked(page, name, case) + markup.cells(words) + cells
+    return case, _linked(page, name, case) + markup.cells(words) + cells
 
 
 def _by_card(
-    page: Page, heads: Sequence[str], classes: str, rows: Callable[[Page], list[str]]
+    page: Page, heads: Sequence[str], classes: str, rows: Callable[[Page], Rows]
 ) -> Block:
-    tables = [
-        (card.name, markup.table(heads, found, f"figures {classes}", escape(card.name)))
-        for card in page.cards
-        if (found := rows(replace(page, card=card)))
-    ]
+    tables = []
+    for card in page.cards:
+        if found := rows(replace(page, card=card)):
+            cases, html = zip(*found, strict=True)
+            table = markup.table(heads, html, f"figures {classes}", escape(card.name))
+            tables.append((card.name, table + stale_note(card, cases)))
     return Block(markup.card_tabs(tables), cards=[name for name, _ in tables])
 
 
@@ -106,7 +109,7 @@ def _if_measured(page: Page) -> Iterator[None]:
 def scoreboard(page: Page, entries: list[Entry]) -> Block:
     """A table a card. An entry is an operation, its work in words, and a case."""
 
-    def rows(page: Page) -> list[str]:
+    def rows(page: Page) -> Rows:
         found = []
         for entry in entries:
             with _if_measured(page):
@@ -144,7 +147,7 @@ def tally(page: Page, in_a_loop: bool = False) -> str:
 def largest_losses(page: Page, count: int) -> Block:
     """The worst case, on either clock, of each of the `count` worst experiments."""
 
-    def rows(page: Page) -> list[str]:
+    def rows(page: Page) -> Rows:
         speeds = {
             case: min(figures.speedup(*pair) for pair in pairs)
             for case, pairs in _contests(page).items()
@@ -173,17 +176,17 @@ def call_costs(page: Page, *experiments: str) -> Block:
     for experiment in experiments:
         heads += [experiment.partition("/")[2], "PyTorch", "speed over it"]
 
-    def rows(page: Page) -> list[str]:
+    def rows(page: Page) -> Rows:
         found = []
         with _if_measured(page):
             for label in [one.label for one in cases(page, experiments[0])]:
                 first = f"{experiments[0]}/{label}"
-                row = _linked(page, label + stale_mark(page.card, first), first)
+                row = _linked(page, label, first)
                 for case in (f"{experiment}/{label}" for experiment in experiments):
                     pair = our_run(page, case), best_peer(page, case)
                     row += markup.cells(str(timed.time) for timed in pair)
                     row += f"<td>{lead(page, *pair).html}</td>"
-                found.append(row)
+                found.append((first, row))
         return found
 
     return _by_card(page, heads, "call-costs", rows)

@@ -123,9 +123,10 @@
       const { top, bottom } = controls.getBoundingClientRect();
       const inSight = bottom > 0 && top < innerHeight;
       // The launches get the part of the window that is above the buttons, which stay put.
-      if (inSight) launches.style.setProperty("--height", `${top - HEADER - legend.offsetHeight}px`);
+      if (inSight) launches.style.setProperty("--height", `${Math.round(top) - HEADER - legend.offsetHeight}px`);
       paint(steps[at - 1]);
-      if (inSight) scrollBy(0, controls.getBoundingClientRect().top - top);
+      const moved = controls.getBoundingClientRect().top - top;
+      if (inSight && Math.abs(moved) > 1) scrollBy(0, moved);
       if (at) reveal(launches);
       slider.max = steps.length;
       slider.value = at;

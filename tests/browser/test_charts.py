@@ -16,6 +16,11 @@ def bandwidth(card, columns):
     return str(units.Bandwidth(result.bytes / result.median))
 
 
+def middle(element):
+    box = element.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
 @pytest.fixture
 def figure(page, site):
     page.goto(site + "lessons/softmax.html")
@@ -38,16 +43,14 @@ def test_the_tables_follow_the_charts_card_and_the_chart_follows_them(page, figu
 
 
 def test_pointing_at_a_marker_reads_its_value(figure):
-    figure.locator("svg.wide:visible g[clip-path] use").first.hover(force=True)
+    marker = figure.locator("svg.wide:visible g[clip-path] use").first
+    marker.hover(force=True)
     reading = figure.locator(".reading:visible")
     expect(reading).to_contain_text(
         f"columns: 16\nops.softmax: {bandwidth('h100', 16)}"
     )
-    marker = figure.locator("svg.wide:visible g[clip-path] use").first.bounding_box()
-    ring = figure.locator(".ring").first.bounding_box()
-    for side, size in (("x", "width"), ("y", "height")):
-        middle = marker[side] + marker[size] / 2
-        assert ring[side] + ring[size] / 2 == pytest.approx(middle, abs=1)
+    middles = [middle(ring) for ring in figure.locator(".ring").all()]
+    assert pytest.approx(middle(marker), abs=1) in middles
 
 
 def test_the_keyboard_walks_along_a_chart(figure):

@@ -137,10 +137,14 @@ def test_a_card_is_set_against_the_reference_card(page):
     ],
 )
 def test_the_results_page_marks_what_is_stale(call, page):
-    before = evaluated(call, page).count("(stale)")
+    def notes():
+        (block,) = pages.expand(f"{{{{ {call} }}}}", page).kept
+        return re.findall(r"Stale: .*? since the (.*?)\.", block.html + block.after)
+
+    assert notes() == []
     old = replace(page.record("add"), code_hash="of other code")
     page.cards.append(store.Card("mine", {"add": old}))
-    assert evaluated(call, page).count("(stale)") == before + 1
+    assert notes() == ["mine measured these"]
 
 
 KNOWN = 'run("add/ops/16-bit, 2^27", "ops.add")'
