@@ -28,6 +28,7 @@ nav:
       - Tensor cores:
           - lessons/tiled-matmul.md
           - lessons/fast-matmul.md
+          - lessons/tuning.md
           - lessons/descriptors.md
           - lessons/precision.md
           - lessons/attention.md

@@ -117,16 +117,19 @@
     let steps = stepsBy[(unit.value = data.step)];
     let at = 0;
     let timer = null;
+    let place = Infinity; // of the buttons in the window
 
     function show(number) {
       at = (number + steps.length + 1) % (steps.length + 1);
       const { top, bottom } = controls.getBoundingClientRect();
       const inSight = bottom > 0 && top < innerHeight;
       // The launches get the part of the window that is above the buttons, which stay put.
-      if (inSight) launches.style.setProperty("--height", `${Math.round(top) - HEADER - legend.offsetHeight}px`);
+      if (inSight && Math.abs(top - place) > 2) {
+        place = top;
+        launches.style.setProperty("--height", `${top - HEADER - legend.offsetHeight}px`);
+      }
       paint(steps[at - 1]);
-      const moved = controls.getBoundingClientRect().top - top;
-      if (inSight && Math.abs(moved) > 1) scrollBy(0, moved);
+      if (inSight) scrollBy(0, controls.getBoundingClientRect().top - place);
       if (at) reveal(launches);
       slider.max = steps.length;
       slider.value = at;

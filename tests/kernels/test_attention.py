@@ -1,7 +1,9 @@
 import pytest
 import torch
 
+from snippets.bench.suites.attention import STEPS
 from snippets.kernels.attention.backward import attention_backward
+from snippets.kernels.attention.described import attention_described
 from snippets.kernels.attention.flash import attention_flash
 from snippets.kernels.attention.forward import attention_forward
 from snippets.kernels.attention.rows import Plan
@@ -16,6 +18,8 @@ def launches():
     x = meta(16, 4096, 64)
     attention_flash(x, x, x, causal=True)
     attention_window(x, x, x, 512)
+    for step in STEPS.values():
+        step(x, x, x)
     x = x[None]
     log_total = attention_forward(x, x, x, x, True, 0.1, Plan())
     attention_backward([x] * 3, [x] * 3, x, x, log_total, True, 0.1, [Plan()] * 2)
@@ -42,6 +46,31 @@ def test_window(window):
     q, k, v = randn(3, 2, 75, 16, dtype=torch.float16)
     out = attention_window(q, k, v, window, block=16)
     check_attention(out, q, k, v, window=min(window, 75))
+
+
+@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize(
+    ("n", "dtype"), [(1, HALVES[0]), (128, HALVES[0]), (300, HALVES[-1])]
+)
+def test_a_step_as_it_is_timed(step, n, dtype):
+    q, k, v = randn(3, 2, n, 32, dtype=dtype)
+    q[1] *= 30  # scores that overflow unless the maximum is subtracted
+    check_attention(STEPS[step](q, k, v), q, k, v, causal=True)
+
+
+@pytest.mark.parametrize(("queries", "keys"), [(16, 64), (64, 16)])
+def test_tiles_of_other_shapes(queries, keys):
+    q, k, v = randn(3, 1, 100, 16, dtype=torch.float16)
+    check_attention(attention_described(q, k, v, queries, keys), q, k, v, causal=True)
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_a_step_reads_no_keys_far_past_the_diagonal_nor_the_next_heads(step):
+    q, k, v = randn(3, 2, 270, 16, dtype=torch.float16)
+    v[1, 0] = v[0, 256:] = torch.nan  # a weight of 0 would not hide these
+    assert STEPS[step](q, k, v)[0, :256].isfinite().all()
+    v[0, 256:] = 0
+    assert STEPS[step](q, k, v)[0].isfinite().all()
 
 
 def test_tiles_outside_the_window_are_never_read():
@@ -85,3 +114,6 @@ def test_at_a_real_size():
     q, k, v = randn(3, 4, 3000, 128, dtype=HALVES[-1])
     check_attention(attention_flash(q, k, v), q, k, v)
     check_attention(attention_window(q, k, v, 500), q, k, v, window=500)
+    q, k, v = randn(3, 4, 3000, 64, dtype=HALVES[-1])
+    for step in STEPS.values():
+        check_attention(step(q, k, v), q, k, v, causal=True)

@@ -12,7 +12,11 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from snippets import ops
 from snippets.bench.suite import Case, Entry, Problem, Unavailable, randn
+from snippets.kernels.attention.base_two import attention_base_two
+from snippets.kernels.attention.described import attention_described
+from snippets.kernels.attention.diagonal import attention_diagonal
 from snippets.kernels.attention.flash import attention_flash
+from snippets.kernels.attention.long_first import attention_long_first
 from snippets.kernels.attention.unfused import attention_unfused
 from snippets.kernels.attention.window import attention_window
 
@@ -21,6 +25,18 @@ TOKENS, WIDTH = 16384, 2048
 BACK_ENDS = {"flash": SDPBackend.FLASH_ATTENTION, "cuDNN": SDPBackend.CUDNN_ATTENTION}
 
 Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
+
+# The steps from "skip tiles" towards `ops.attention`. The last two are alternatives.
+STEPS: dict[str, Attend] = {
+    "mask the diagonal": attention_diagonal,
+    "exp2": attention_base_two,
+    "long rows first": attention_long_first,
+    "descriptors": attention_described,
+    "64 × 128 tiles": partial(attention_described, keys=128, num_stages=2),
+    "128 × 128 tiles": partial(
+        attention_described, queries=128, keys=128, num_warps=8, num_stages=2
+    ),
+}
 
 
 def cases() -> Iterator[Case]:
@@ -117,6 +133,8 @@ def ladder() -> Problem:
         "mask every tile": lambda: attention_flash(q, k, v, True).view(shape),
         "skip tiles": lambda: attention_window(q, k, v, 4096).view(shape),
     }
+    for name, step in STEPS.items():
+        contenders[name] = partial(lambda step: step(q, k, v).view(shape), step)
     contenders |= rivals(True, lambda attend: partial(attend, *tensors))
     return attending(tensors, 4096, contenders)
 
