@@ -92,20 +92,13 @@ theme:
     - navigation.footer
     - navigation.sections
     - navigation.tabs
-    - search.highlight
     - toc.follow
-
-extra:
-  # Before the theme's script. Those directly in assets/ come after it, and need no list.
-  polyfills: [assets/early/from-disk.js]
 
 hooks:
   - scripts/hooks.py
 
 plugins:
-  - search:
-      # Words end at any punctuation, as in an error message, but `tl.load` stays whole.
-      separator: '(?:&[lg]t;|[^\w.]|\.(?!\w))+'
+  - search # for its dialog; the index is made by scripts/search/
   - mkdocs-jupyter:
       include: ["*.ipynb"]
       ignore: ["*.md"] # or it parses each one to see if it is a notebook

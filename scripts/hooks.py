@@ -26,6 +26,8 @@ from scripts import (
     rebuilding,
     repository,
 )
+from scripts.search import index as search_index
+from scripts.search.sections import Section, sections_of
 from snippets.bench import store
 from snippets.bench.records import RecordError
 from snippets.commands.build import MARKER
@@ -36,6 +38,7 @@ log = logging.getLogger("mkdocs.hooks")
 cards: list[store.Card] = []
 expansions: dict[str, pages.Expanded] = {}
 downloads: dict[str, str] = {}
+sections: list[Section] = []
 # Only while serving: a hash of what a page's HTML depends on, its Markdown aside.
 serving: dict[str, str] = {}
 
@@ -58,7 +61,7 @@ def on_config(config: MkDocsConfig) -> None:
     downloads.clear()
     rebuilding.collect_garbage_seldom()
     rebuilding.remember_colouring()
-    rebuilding.remember_indexing(config.plugins["material/search"])
+    sections.clear()
     config.mdx_configs["pymdownx.snippets"]["base_path"] = [str(includes.BASE)]
     config.watch += [str(path) for path in (PACKAGE, own_results()) if path.exists()]
     versions = f"torch{cache.version('torch')}-triton{cache.version('triton')}"
@@ -158,18 +161,23 @@ def on_page_content(html: str, page: Page, **_: object) -> str:
     return html
 
 
+@event_priority(50)  # before the theme's search, of which we use only the dialog
+def on_page_context(context: object, page: Page, **_: object) -> None:
+    sections.extend(sections_of(page.url, str(page.title), page.content or ""))
+    page.meta["search"] = {"exclude": True}
+
+
 def on_post_page(output: str, page: Page, **_: object) -> str:
     if expanded := expansions.pop(page.file.src_uri, None):
         output = highlight.without_pragmas(expanded.fill(output))
-    # Give the theme's search dialog the name that screen readers need.
-    search = 'data-md-component="search" role="dialog"'
-    return output.replace(search, f'{search} aria-label="Search"')
+    # The theme's script takes over a dialog with these names. Ours does, in search.js.
+    dialog = 'data-md-component="search" role="dialog"'
+    output = output.replace(dialog, 'role="dialog" aria-label="Search"')
+    return output.replace('md-search__form" name="search"', 'md-search__form"')
 
 
 def on_post_build(config: MkDocsConfig) -> None:
-    # Opened from the disk, the theme asks for its index as a script, and stops without.
-    index = Path(config.site_dir, "search/search_index.json").read_text("utf-8")
-    downloads["search/search_index.js"] = f"var __index = {index}"
+    downloads["search/index.js"] = search_index.as_script(sections)
     for name, text in downloads.items():
         path = Path(config.site_dir, name)
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,6 @@
 """Make a rebuild quick while the site is served. None of this changes its output.
 
-Rendering, colouring and indexing have no hooks, so those wrap a step of a dependency.
+Rendering and colouring have no hooks, so those wrap a step of a dependency.
 """
 
 import gc
@@ -16,8 +16,6 @@ RENDERED = ("content", "toc", "_title_from_render", "present_anchor_ids")
 
 _rendered: dict[str, tuple[str, dict[str, Any]]] = {}
 _coloured: dict[str, str] = {}
-# For each page's address: what was indexed, and the entries that came of it.
-_indexed: dict[str, tuple[str, list[Any]]] = {}
 
 
 def collect_garbage_seldom() -> None:
@@ -61,21 +59,3 @@ def remember_colouring() -> None:
         return _coloured[key]
 
     vars(pymdownx.highlight)["highlight"] = highlight
-
-
-def remember_indexing(plugin: Any) -> None:
-    """For the theme's search plugin, which starts a new index on each build."""
-    index = plugin.search_index
-    add = index.add_entry_from_context
-
-    def add_page(page: Any) -> None:
-        source = repr((page.title, page.meta, page.content))
-        known, entries = _indexed.get(page.url, ("", []))
-        if source == known:
-            index.entries.extend(entries)
-        else:
-            start = len(index.entries)
-            add(page)
-            _indexed[page.url] = source, index.entries[start:]
-
-    index.add_entry_from_context = add_page

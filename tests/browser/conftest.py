@@ -7,12 +7,6 @@ import pytest
 from scripts import chromium
 from tests.browser.watching import no_errors
 
-# The search's worker would index the whole site again for every page that is opened.
-NO_SEARCH = """
-  if (location.protocol === 'http:')
-    window.Worker = class extends EventTarget { postMessage() {} };
-"""
-
 
 @pytest.fixture(scope="package")
 def browser():
@@ -36,19 +30,12 @@ def window(browser):
 
 
 @pytest.fixture
-def page_with_search(window):
+def page(window):
     """A fresh tab. A script error or a console error fails the test."""
     tab = window.new_page()
     with no_errors(tab):
         yield tab
         tab.close()
-
-
-@pytest.fixture
-def page(page_with_search):
-    """The same, for a test that does not search."""
-    page_with_search.add_init_script(NO_SEARCH)
-    return page_with_search
 
 
 @pytest.fixture(scope="package")

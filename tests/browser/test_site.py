@@ -4,7 +4,6 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.browser.conftest import NO_SEARCH
 from tests.browser.watching import kept_local, no_errors
 from tests.support import ROOT
 
@@ -88,7 +87,6 @@ def as_printed(page):
 def tab(window):
     """One tab for every page, since a new one is slow to start."""
     tab = window.new_page()
-    tab.add_init_script(NO_SEARCH)
     yield tab
     tab.close()
 

@@ -18,7 +18,7 @@ GAP = "…"
 # What a second wording has in common with the first.
 SHARED = {"case", "entry", "cause", "topic", "fails", "fix", "at_the_end"}
 EXCEPTION_NAME = re.compile(r"^[\w.]+(Error|Exception): ")
-# docs/assets/search.js matches a paste in the same way, with these patterns.
+# docs/assets/search-ranking.js matches a paste in the same way, with these patterns.
 FRAME = r'File "[^"]+", line \d+'
 FROM_TRITON = r"[/\\]triton[/\\]|CompilationError|InterpreterError"
 
@@ -76,6 +76,10 @@ def messages() -> dict[str, Message]:
     return found
 
 
+def most_telling_first() -> list[Message]:
+    return sorted(messages().values(), key=lambda m: -len("".join(m.telling_parts)))
+
+
 def match(error: str) -> Message | None:
     """The known message in an error's text, which may be a whole traceback.
 
@@ -85,8 +89,7 @@ def match(error: str) -> Message | None:
     # An exception that quotes another puts backslashes before the quotes.
     lines = error.replace("\\'", "'").splitlines()
     elsewhere = re.search(FRAME, error) and not re.search(FROM_TRITON, error)
-    known = [m for m in messages().values() if not (m.common and elsewhere)]
-    known.sort(key=lambda message: -len("".join(message.telling_parts)))
+    known = [m for m in most_telling_first() if not (m.common and elsewhere)]
     # Indented lines are quoted source, which may hold the words of another error.
     for some in ([line for line in lines if not line.startswith(" ")], lines):
         for message in known:

@@ -1,0 +1,1 @@
+"""The site's search: pages cut into sections, and an index of their words."""
