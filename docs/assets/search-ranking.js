@@ -1,6 +1,6 @@
 // Rank the site's sections for a query, from the index of scripts/search/index.py.
 window.searchRanking = (index) => {
-  const PAIR = 0.6; // what two words add for standing together
+  const PAIR = 0.45; // what two words add for standing together
   const WHOLE_TITLE = 0.5;
   const GUESS = 0.7; // a word that is unfinished or misspelt
   const SAME_PAGE = 0.9; // each further hit on one page
@@ -9,6 +9,8 @@ window.searchRanking = (index) => {
   const stopWords = new Set(index.stopWords);
   const stems = new Map(Object.entries(index.stems));
   const weights = new Map(Object.entries(index.weights));
+
+  const total = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
   const wordsOf = (text) =>
     (text.toLowerCase().match(new RegExp(index.name, "g")) ?? [])
@@ -54,14 +56,17 @@ window.searchRanking = (index) => {
       bestOf(words[i].flatMap(([a, p]) => seconds.map(([b, q]) => [a + b, p * q]))),
     );
     const title = bestOf([[`=${words.map((word) => word[0]?.[0]).join("")}`, 1]]);
+    // A section keeps the share of its score that it holds of the query, in which a
+    // rare word counts for more than a common one.
+    const rarity = singles.map(({ size }) => Math.log(1 + index.sections.length / (size + 5)));
     const hits = [...new Set([...singles, ...pairs].flatMap((found) => [...found.keys()]))]
       .map((section) => {
-        const sum = (all) => all.reduce((n, found) => n + (found.get(section) ?? 0), 0);
-        const held = singles.filter((single, i) =>
-          [single, pairs[i - 1], pairs[i]].some((found) => found?.has(section)),
+        const sum = (all) => total(all.map((found) => found.get(section) ?? 0));
+        const held = rarity.filter((_, i) =>
+          [singles[i], pairs[i - 1], pairs[i]].some((found) => found?.has(section)),
         );
         const weight = sum(singles) + PAIR * sum(pairs) + WHOLE_TITLE * sum([title]);
-        return { section, score: weight * Math.sqrt(held.length / words.length) };
+        return { section, score: (weight * total(held)) / total(rarity) };
       })
       .sort((a, b) => b.score - a.score);
     const seen = new Map();

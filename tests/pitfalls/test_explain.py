@@ -13,6 +13,20 @@ MESSAGES = catalog.messages()
 OWN_CODE = (
     'Traceback (most recent call last):\n  File "train.py", line 3, in <module>\n'
 )
+NOT_TRITONS = [
+    "",
+    "ZeroDivisionError: division by zero",
+    "AttributeError: 'list' object has no attribute 'to'",
+    "AttributeError: 'Tensor' object has no attribute 'strides'",
+    "ModuleNotFoundError: No module named 'tritonclient'",
+    "NameError: name 'device' is not defined",
+    "TypeError: unsupported operand type(s) for +: 'int' and 'str'",
+    "RuntimeError: mat1 and mat2 must have the same dtype, but got Half and Float",
+    OWN_CODE + "TypeError: 'int' object is not iterable",
+    OWN_CODE + "TypeError: object of type 'int' has no len()",
+    OWN_CODE + "AttributeError: 'NoneType' object has no attribute 'to'",
+    OWN_CODE + "JSONDecodeError: Expecting value: line 1 column 1 (char 0)",
+]
 
 
 @pytest.mark.parametrize("message", MESSAGES.values(), ids=list(MESSAGES))
@@ -48,23 +62,7 @@ def test_a_readers_own_names_and_numbers_do_not_matter(error, entry):
     assert catalog.match(error).entry == entry
 
 
-@pytest.mark.parametrize(
-    "error",
-    [
-        "",
-        "ZeroDivisionError: division by zero",
-        "AttributeError: 'list' object has no attribute 'to'",
-        "AttributeError: 'Tensor' object has no attribute 'strides'",
-        "ModuleNotFoundError: No module named 'tritonclient'",
-        "NameError: name 'device' is not defined",
-        "TypeError: unsupported operand type(s) for +: 'int' and 'str'",
-        "RuntimeError: mat1 and mat2 must have the same dtype, but got Half and Float",
-        OWN_CODE + "TypeError: 'int' object is not iterable",
-        OWN_CODE + "TypeError: object of type 'int' has no len()",
-        OWN_CODE + "AttributeError: 'NoneType' object has no attribute 'to'",
-        OWN_CODE + "JSONDecodeError: Expecting value: line 1 column 1 (char 0)",
-    ],
-)
+@pytest.mark.parametrize("error", NOT_TRITONS)
 def test_another_error_gets_no_cause(error):
     assert catalog.explain(error) is None
 
