@@ -16,7 +16,13 @@ from pathlib import Path
 from snippets.paths import python_environment
 
 OLDEST_TRITON, NEWEST_TRITON = (3, 6), (3, 9)
-TRITON_NAMES = ("triton", "triton-rocm", "pytorch-triton-rocm", "pytorch-triton")
+TRITON_NAMES = (
+    "triton", "triton-rocm", "triton-windows", "pytorch-triton-rocm", "pytorch-triton",
+)  # fmt: skip
+ANOTHER_TORCH = (
+    "in an environment of its own, since `uv run` would replace it: see "
+    "install.html#another-torch on the site"
+)
 PATIENCE = 300  # seconds, for importing torch and compiling one kernel
 
 
@@ -30,6 +36,7 @@ class Facts:
     triton: str | None = None
     pinned_triton: str | None = None  # the one that this torch was built for
     driver: str | None = None  # NVIDIA's, as nvidia-smi reports it
+    has_amd_driver: bool = False
     has_c_compiler: bool = True
     has_python_headers: bool = True
     # These come from the process that tries a kernel.
@@ -60,6 +67,7 @@ def gather() -> Facts:
         triton=triton,
         pinned_triton=pin and pin[1],
         driver=_nvidia_driver(),
+        has_amd_driver=Path("/dev/kfd").exists(),
         has_c_compiler=any(map(shutil.which, compilers)),
         has_python_headers=Path(sysconfig.get_path("include"), "Python.h").exists(),
         **(_try_a_kernel() if torch and triton else {}),
@@ -69,10 +77,13 @@ def gather() -> Facts:
 def advise(facts: Facts) -> Iterator[Advice]:
     """Each problem, and each thing worth knowing, with what to do about it."""
     if facts.system != "Linux" and not facts.triton:
+        ways = "open the project's dev container"
+        if facts.system == "Windows":
+            ways += ", use WSL2, or try the fork triton-windows"
         yield Advice(
-            "Triton has no build for this system. The site serves, but kernels cannot "
-            "run.",
-            "open the project's dev container, or use WSL2 on Windows",
+            "Triton itself is released only for Linux. The site serves, but kernels "
+            "cannot run.",
+            f"{ways}: see install.html#mac-and-windows on the site",
         )
         return
     if not facts.torch:
@@ -92,10 +103,11 @@ def advise(facts: Facts) -> Iterator[Advice]:
 
 
 def _about_versions(facts: Facts, triton: tuple[int, ...]) -> Iterator[Advice]:
+    package = "triton-windows" if facts.system == "Windows" else "triton"
     if not OLDEST_TRITON <= triton <= NEWEST_TRITON:
         yield Advice(
             f"Triton {facts.triton} is outside the tested range, 3.6 to 3.9.",
-            "pip install 'torch>=2.11,<2.17' 'triton>=3.6,<3.10'",
+            f'pip install "torch>=2.11,<2.17" "{package}>=3.6,<3.10"',
         )
     elif facts.pinned_triton and _minor(facts.pinned_triton) != triton:
         yield Advice(
@@ -106,17 +118,28 @@ def _about_versions(facts: Facts, triton: tuple[int, ...]) -> Iterator[Advice]:
 
 
 def _about_the_card(facts: Facts) -> Iterator[Advice]:
+    not_for_amd = facts.built_for and "ROCm" not in facts.built_for
     if facts.driver and facts.built_for == "CPU":
         yield Advice(
             "There is an NVIDIA card, but this torch was built for the CPU alone.",
             "pip install --force-reinstall torch",
         )
     elif facts.driver and facts.built_for and not facts.gpu:
+        too_old = "CUDA 13" in facts.built_for and _minor(facts.driver) < (580,)
         yield Advice(
             f"There is an NVIDIA card with driver {facts.driver}, but torch, built for "
             f"{facts.built_for}, cannot use it.",
-            "check that CUDA_VISIBLE_DEVICES is not hiding it, and that the driver is "
-            "580 or later for CUDA 13, or 525 or later for CUDA 12",
+            f"update the driver to 580 or later, or install torch 2.14, the last that "
+            f"is built for CUDA 12, {ANOTHER_TORCH}"
+            if too_old
+            else "check that CUDA_VISIBLE_DEVICES is not hiding it, and that the "
+            "driver is 580 or later for CUDA 13, or 525 or later for CUDA 12",
+        )
+    elif facts.has_amd_driver and not facts.gpu and not_for_amd:
+        yield Advice(
+            f"There is an AMD GPU, but this torch was built for {facts.built_for}.",
+            f"to use it, install the ROCm build of torch {ANOTHER_TORCH}",
+            is_problem=False,  # it may be only the graphics of a processor
         )
     if not facts.gpu:
         if facts.interpreted is False:

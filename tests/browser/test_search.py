@@ -21,6 +21,18 @@ COMPILED = functools.partial(processes.compiled_for, 90, 2**16)
 BUILT_WITH_NO_HEADERS = [processes.card_detected, processes.no_python_headers]
 MESSAGES = catalog.messages()
 QUERIES = tomllib.loads(Path(__file__).with_name("queries.toml").read_text("utf-8"))
+PASTE_EACH = """async (box, texts) => {
+  const firsts = [];
+  for (const text of texts) {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text", text);
+    box.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+    await new Promise((done) => setTimeout(done));
+    const first = document.querySelector(".md-search-result__link");
+    firsts.push([first.href, first.textContent]);
+  }
+  return firsts;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -112,10 +124,11 @@ def test_a_query_stays_text(tab):
 
 def test_every_message_has_its_entry_first_and_the_entry_exists(tab, built_site):
     html = (built_site / catalog.PAGE).read_text("utf-8")
-    for name, message in MESSAGES.items():
-        paste(tab, message.says)
-        assert_first_hit(tab, name)
-        expect(tab.locator(CLOSEST)).to_contain_text(message.cause.replace("`", ""))
+    # In one call, since a real paste of each would take minutes.
+    firsts = tab.locator(BOX).evaluate(PASTE_EACH, [m.says for m in MESSAGES.values()])
+    for message, (address, text) in zip(MESSAGES.values(), firsts, strict=True):
+        assert address.endswith(f"/{message.address}")
+        assert message.cause.replace("`", "") in text
         assert html.count(f' id="{message.entry}"') == 1
 
 

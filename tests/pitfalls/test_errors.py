@@ -13,7 +13,7 @@ import triton
 
 from scripts import includes
 from snippets.compiling.compiler import TARGETS
-from snippets.paths import python_environment
+from snippets.paths import SITE, python_environment
 from snippets.pitfalls.errors import catalog
 from snippets.pitfalls.errors.catalog import script
 from tests.pitfalls import errors_process as processes
@@ -375,6 +375,17 @@ def test_a_loop_fails_only_with_the_oldest_triton_and_a_new_numpy(interpreter):
         assert_says(outcome, "interpreted_range")
     else:
         assert_gives(outcome, COUNT)
+
+
+@pytest.mark.skipif(TRITON != "3.9", reason="only Triton 3.9 warns")
+@pytest.mark.parametrize("choice", [None, "1"])
+def test_the_warning_that_the_install_page_explains(choice):
+    page = (SITE / "docs/install.md").read_text("utf-8")
+    (warning,) = [line for line in page.splitlines() if line.startswith("UserWarning")]
+    variables = NO_GPU | {"TRITON_DEFAULT_FP_FUSION": choice}
+    outcome = run_alone(variables, script("any_kernel"), compiled_for(None))
+    assert not outcome.failed, outcome.stderr
+    assert (warning in outcome.stderr) == (choice is None)
 
 
 # The page
