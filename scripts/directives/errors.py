@@ -62,9 +62,16 @@ def _short_entry(wordings: list[catalog.Message]) -> str:
     code = _labelled(
         f'{place} of <a href="#short">the script</a>', highlight(changes, "diff")
     )
-    title = escape(catalog.GAP.join(first.telling_parts), quote=False)
-    heading = f'<h4 id="{first.entry}">{title}</h4>'
+    heading = f'<h4 id="{first.entry}">{escape(_title(first), quote=False)}</h4>'
     return "\n\n".join([heading, *map(_message, wordings), first.cause, code.html])
+
+
+def _title(message: catalog.Message) -> str:
+    """Its telling words, with a gap at each end where the message goes on."""
+    parts, says = message.telling_parts, message.says.rstrip(".")
+    before = "" if says.startswith(parts[0]) else f"{catalog.GAP} "
+    after = "" if says.endswith(parts[-1].rstrip(".")) else f" {catalog.GAP}"
+    return before + catalog.GAP.join(parts) + after
 
 
 def _labelled(label: str, code: str) -> Block:

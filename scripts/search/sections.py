@@ -47,7 +47,9 @@ def sections_of(address: str, title: str, html: str) -> list[Section]:
             parent = next(part for part in reversed(found) if part.level < level)
             above = [*parent.above, parent.title]
             found.append(Section(f"{address}#{block['id']}", text, level, above))
-        elif block.name == "pre" and not block.samp:
+        elif block.name == "pre" and block.samp:  # an error's message
+            found[-1].defines.append(text)
+        elif block.name == "pre":
             found[-1].code.append(text)
         elif block.name == "dt":
             found[-1].defines.append(text)

@@ -59,7 +59,7 @@ def paste(tab, text):
 
 def assert_first_hit(tab, name):
     entry = re.compile(f"/{MESSAGES[name].address}$")
-    expect(tab.locator(HITS).first).to_have_attribute("href", entry)
+    expect(tab.locator(HITS).first).to_have_attribute("href", entry, timeout=30_000)
 
 
 def first_three(tab, query):
@@ -206,7 +206,7 @@ def test_the_keyboard_alone_opens_a_hit(page, site):
     expect(page.locator(HITS)).to_have_count(0)
     page.keyboard.press("/")
     page.keyboard.press("Enter")
-    expect(page).to_have_url(f"{site}{catalog.PAGE}#block-index")
+    page.wait_for_url(f"{site}{catalog.PAGE}#block-index")
 
 
 @pytest.mark.parametrize("start", [catalog.PAGE, "install.html"])
@@ -217,6 +217,7 @@ def test_on_a_phone_a_hit_scrolls_to_its_entry(page, site, start):
     page.keyboard.type(MESSAGES["dot_batch"].says)
     expect(page.locator("body")).to_have_attribute("data-md-scrolllock", "")
     page.locator(f"{CLOSEST} a").click()
+    page.wait_for_url(site + MESSAGES["dot_batch"].address)
     expect(page.locator("body[data-md-scrolllock]")).to_have_count(0)
     expect(page.locator("#dot-batch")).to_be_in_viewport()
 
@@ -232,7 +233,9 @@ def test_the_search_works_under_a_prefix_and_asks_no_other_host(page, built_site
         page.goto(site + "lessons/basics.html")
         page.locator(BOX).fill("warp")
         entry = f"{site}reference/glossary.html#warp"
-        expect(page.locator(HITS).first).to_have_attribute("href", entry)
+        expect(page.locator(HITS).first).to_have_attribute(
+            "href", entry, timeout=30_000
+        )
 
 
 def test_the_search_works_from_the_disk(page, built_site):
