@@ -6,7 +6,7 @@
   // Folded and tabbed text is left out too, since a mark there might never be seen.
   const LEFT_ALONE = `a, code, pre, math, svg, figure, h1, h2, h3, h4, h5, h6, section,
     form, button, label, details, .tabbed-set, .footnote, .admonition-title, .label,
-    .stamp, .trace, .jp-OutputArea, .glossary, .cheat-sheet`;
+    .stamp, .assumes, .differs, .card, .page-links, .trace, .jp-OutputArea, .glossary, .cheat-sheet`;
   const MARGIN = 8;
   // Time for the pointer to travel from a term to the link in its tip.
   const GRACE_MS = 250;
