@@ -73,11 +73,24 @@ def in_a_sentence(error: BaseException) -> str | None:
     cause, _ = _unwrapped(error)
     if isinstance(cause, UserError):
         return str(cause)
-    compiles_anyway = type(cause).__module__.startswith("torch._dynamo")
-    if compiles_anyway or any(words in str(cause) for words in _NEEDS_A_CARD):
+    if _needs_a_card(cause):
         file, line = readers_line(error)
         return f"{Path(file).name}:{line} needs a real GPU, and cannot be simulated"
     return None
+
+
+def _needs_a_card(error: BaseException) -> bool:
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return (
+        any(words in str(error) for words in _NEEDS_A_CARD)
+        # As flex_attention does, something has called the compiler after all.
+        or type(error).__module__.startswith("torch._dynamo")
+        or any(
+            frame.f_globals.get("__name__") == "torch.utils.cpp_extension"
+            and frame.f_locals.get("with_cuda")
+            for frame in frames
+        )
+    )
 
 
 def show(error: BaseException) -> str:

@@ -25,9 +25,13 @@ pytestmark = pytest.mark.xdist_group("traced")
 
 def scripts(*labels):
     found = [path for label in labels for path in sorted(FOLDER.glob(f"{label}/*.py"))]
-    return pytest.mark.parametrize(
-        "script", found, ids=lambda path: f"{path.parent.name}/{path.stem}"
-    )
+    return pytest.mark.parametrize("script", [*map(_case, found)])
+
+
+def _case(path):
+    is_slow = re.search("import pytest|perf_report|import ops", path.read_text("utf-8"))
+    marks = [pytest.mark.full] if is_slow else []
+    return pytest.param(path, id=f"{path.parent.name}/{path.stem}", marks=marks)
 
 
 @scripts("right")
