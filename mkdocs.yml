@@ -54,6 +54,17 @@ nav:
   - Reference:
       - reference/results.md
       - reference/cheat-sheet.md
+      - The language:
+          - reference/language/index.md
+          - reference/language/launching.md
+          - reference/language/programs.md
+          - reference/language/blocks.md
+          - reference/language/memory.md
+          - reference/language/arithmetic.md
+          - reference/language/reductions.md
+          - reference/language/random.md
+          - reference/language/types.md
+          - reference/language/hints.md
       - reference/glossary.md
       - reference/api.md
       - reference/commands.md

@@ -73,6 +73,8 @@ class PageRunner(DefaultRunner):
         for block in chain:
             if reason := block.attributes.get("data-skip"):
                 pytest.skip(reason)
+            if not block.suits(runtime.triton.__version__):
+                pytest.skip("needs another version of Triton")
             if "gpu" in block.classes and runtime.DEVICE != "cuda":
                 pytest.skip("needs a GPU")
             if "interpreter" in block.classes and not runtime.INTERPRETED:

@@ -9,6 +9,7 @@ FENCE = re.compile(
     r"(?P<body>(?:[^\n]*\n)*?)(?P=indent)(?P=ticks)[ \t]*$",
     re.MULTILINE,
 )
+ENDS = "since", "until"
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,16 @@ class Fence:
     @property
     def is_python(self) -> bool:
         return self.language.lower() in ("python", "py", "python3", "py3", "pycon")
+
+    def suits(self, triton: str) -> bool:
+        """Whether that version is from its `data-since` up to its `data-until`."""
+        first, last = (self.attributes.get(f"data-{x}", triton) for x in ENDS)
+        return release(first) <= release(triton) <= release(last)
+
+
+def release(version: str) -> tuple[int, ...]:
+    """Such as (3, 10), for "3.10.1"."""
+    return tuple(map(int, version.split(".")[:2]))
 
 
 def find(markdown: str) -> list[Fence]:

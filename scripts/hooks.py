@@ -26,6 +26,7 @@ from scripts import (
     rebuilding,
     repository,
 )
+from scripts.directives import language
 from scripts.search import index as search_index
 from scripts.search.sections import Section, sections_of
 from snippets.bench import store
@@ -155,7 +156,7 @@ def on_page_content(html: str, page: Page, **_: object) -> str:
         html = mathml.typeset(html)
     except ValueError as error:
         expanded.problems.append(str(error))
-    html = expanded.restore(html)
+    html = language.linked(expanded.restore(html), _context(page))
     for problem in expanded.problems:
         log.warning("%s: %s", name, problem)  # fails a strict build
     return html

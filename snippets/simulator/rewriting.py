@@ -113,6 +113,12 @@ class _Rewriter(ast.NodeTransformer):
         node.func = _expression(f"{RULES}.called(X)", node, X=node.func)
         return node
 
+    def visit_Attribute(self, node: ast.Attribute) -> Any:
+        self.generic_visit(node)
+        if node.attr != "value" or not isinstance(node.ctx, ast.Load):
+            return node
+        return _expression(f"{RULES}.value_of(X)", node, X=node.value)
+
     def visit_Assign(self, node: ast.Assign) -> Any:
         rule = "unpacked" if isinstance(node.targets[0], ast.Tuple) else "assigned"
         node.value = _expression(f"{RULES}.{rule}(X)", node, X=self.visit(node.value))

@@ -48,6 +48,11 @@ def _extreme(function: Callable[..., Any], *values: Any, **options: Any) -> Any:
     return functools.reduce(functools.partial(pick, **options), values)
 
 
+def value_of(constant: Any) -> Any:
+    """`constant.value`. The interpreter holds most constants as plain values."""
+    return getattr(constant, "value", constant)
+
+
 def goes_on(left: Any, is_and: bool) -> bool:
     """Whether the right side of `and` or `or` is evaluated."""
     return isinstance(left, tl.tensor) or bool(left) == is_and

@@ -54,9 +54,12 @@ def like_a_card(
             return None
         scope = patch_language(_USES_IT_ALL)
         scope.set_attr(tl.tensor, "__bool__", _truth)
+        scope.set_attr(tl.condition, "__bool__", lambda self: bool(self.condition))
         scope.set_attr(tl.tensor, "T", property(lambda x: tl.permute(x, 1, 0)))
         for name, show in (("__str__", str), ("__repr__", repr)):
             scope.set_attr(tl.tensor, name, partialmethod(_shown, show))
+        for name in _OPERATORS:
+            scope.set_attr(tl.constexpr, name, _yielding(name))
         return scope
 
     def run(self: Any, /, *args: Any, grid: Any, warmup: bool, **kwargs: Any) -> None:
@@ -133,6 +136,22 @@ def _truth(self: Any) -> bool:
     raise TypeError(
         "a block has no single truth value. In place of `if`, use mask= or tl.where"
     )
+
+
+_WORDS = "add sub mul truediv floordiv mod lshift rshift and or xor lt le gt ge eq ne"
+_OPERATORS = {f"__{x}__": getattr(tl.constexpr, f"__{x}__") for x in _WORDS.split()}
+
+
+@functools.cache
+def _yielding(name: str) -> Function:
+    """A constant on the left of a tensor would wrap the result as a constant."""
+
+    def operate(self: Any, other: Any) -> Any:
+        if isinstance(other, tl.tensor):
+            return getattr(operator, name)(self.value, other)
+        return _OPERATORS[name](self, other)
+
+    return operate
 
 
 def _shown(self: Any, show: Callable[[object], str]) -> str:

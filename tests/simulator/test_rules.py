@@ -146,6 +146,10 @@ ACCEPTED = {
         x += tl.sum(tl.arange(0, HALF)) * ALLOWED""",
         X + 84,
     ),
+    "a constant on the left": (
+        "x = tl.where(ALLOWED < x, ALLOWED - x, x.shape[0] * x) + B.value",
+        torch.where(X > 3, 3 - X, 16 * X) + 16,
+    ),
     "imported by name": ("x = twice(fetch(x_ptr + at, at < n))", 2 * X),
     "a scan of our own": (
         "_, x = tl.associative_scan((tl.full((B,), 1, x.dtype), x), 0, linear)",
