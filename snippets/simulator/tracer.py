@@ -60,6 +60,7 @@ from snippets.triton_hooks.shadows import following
 
 MAX_FINDINGS = 20
 MAX_NOTES = 20
+UNTUNED = "nothing was timed, and its first configuration that fits was run"
 
 
 @contextmanager
@@ -100,7 +101,7 @@ class Recorder(bounds.BoundsCheck):
     @contextmanager
     def recording(self) -> Iterator[Trace]:
         def on_choice(kernel: str) -> None:
-            self._report([f"{kernel} is autotuned: its first configuration was run."])
+            self._report([f"{kernel} is autotuned: {UNTUNED}."])
 
         with (
             bounds.watching(self),

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -132,8 +133,15 @@ class Arithmetic(Builder):
         values = type(self).library(symbol, list(arguments), numpy_type(dtype))
         return Handle(values, dtype.scalar)
 
-    def create_inline_asm(self, *_: Any) -> Any:
-        raise CannotSimulateError("the inline assembly")
+    def create_grid_dependency_wait(self) -> None:
+        """Here a launch ends before the next begins."""
+
+    create_grid_dependency_launch_dependents = create_grid_dependency_wait
+
+    def create_inline_asm(self, assembly: str, *_: Any) -> Any:
+        if not assembly.startswith("griddepcontrol."):  # those two, in Triton 3.6
+            raise CannotSimulateError("the inline assembly")
+        return SimpleNamespace(get_result=lambda _: self.get_int32(0))
 
     def create_print(self, prefix: str, as_hex: bool, given: Any, *rest: Any) -> None:
         if not as_hex:

@@ -197,6 +197,13 @@ def test_the_compiler_agrees(tmp_path):
 
 
 @pytest.mark.interpreter
+def test_waiting_for_the_launch_before_is_no_work(tmp_path):
+    calls = "tl.extra.cuda.gdc_wait()\ntl.extra.cuda.gdc_launch_dependents()"
+    with tracing():
+        assert torch.equal(bodies.run(bodies.write(tmp_path, calls)[0], X), X)
+
+
+@pytest.mark.interpreter
 def test_inline_assembly_gets_one_sentence(tmp_path):
     call = 'tl.inline_asm_elementwise("mov.b32 $0, $1;", "=r,r", [x], x.dtype, True, 1)'
     path, _ = bodies.write(tmp_path, f"x = {call}")
