@@ -23,7 +23,7 @@ LESSER = {
     r"#try-it$": 0.6,
     r"#where-it-breaks$": 0.85,
 }
-SHORT_ERROR = 0.7
+SHORT_ERROR = 0.6
 
 Fields = list[tuple[str, int]]  # each text of a section, and how many times it counts
 Weights = dict[str, dict[int, float]]  # for each term, its weight in each section
@@ -59,9 +59,12 @@ def as_script(sections: Sequence[Section]) -> str:
 
 
 def _fields(sections: Sequence[Section]) -> list[Fields]:
-    """What other sections call a section, in their links to it, counts as its own."""
+    """A section also has the words of the links to it, and a page its headings."""
     linked = defaultdict(set)
     for part in sections:
+        linked[part.address.partition("#")[0]].add(
+            part.title if part.level == 2 else ""
+        )
         for address, text in part.links:
             linked[address].add(text)
     return [

@@ -18,7 +18,7 @@ LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 # The page cuts a query up by the same two patterns: into names, and each into words.
 NAME = r"--[a-z]+|[a-z0-9_]+(?:\.[a-z0-9_]+)*"
 WORD = r"[^._]+"
-STOP_WORDS = {*STOPWORDS_EN_PLUS, *LISTS["filler"]} - {"no", "out", "same", "while"}
+STOP_WORDS = {*STOPWORDS_EN_PLUS, *LISTS["filler"]} - {*LISTS["kept"]}
 
 _stem = snowballstemmer.stemmer("english").stemWord
 _SPELT = {_stem(word): _stem(all_[0]) for all_ in LISTS["spellings"] for word in all_}
