@@ -10,7 +10,7 @@ page in docs/exercises. `catalog` finds them. There are two ways in to the one j
     An endless loop is found by counting lines, in `pace`.
 `checker.check(path)`
     is what the command calls. It runs the judge in a process of its own, under a limit
-    on time, where `device="cuda"` means the CPU.
+    on time, where `device="cuda"` means the CPU and each launch is compiled as well.
 
 The cases, their right results and the comparisons are NumPy's, so they are the same
 everywhere. Of torch, the judge itself needs `torch.tensor(array)`, `as_strided`,

@@ -1,51 +1,29 @@
-"""Check a learner's file, in a process of its own that runs on the CPU interpreter."""
+"""Check a learner's file, in a process of its own that simulates and compiles."""
 
 import importlib.util
-import pickle
 import signal
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import Any, NoReturn
 
 from snippets.errors import UserError
 from snippets.exercises import catalog
-from snippets.exercises.verdict import OutOfTime, Verdict
-from snippets.running.script import interpreter_environment
+from snippets.exercises.verdict import Mistake, OutOfTime, Verdict
+from snippets.pitfalls.errors.catalog import explain
+from snippets.running.apart import call_apart
 
 SECONDS = 120.0  # of CPU, for all the cases together
-# Allowed on top of that by the clock, for importing torch from a slow disk. It ends an
-# answer that waits for ever without using the CPU.
-PATIENCE = 120.0
+# Allowed on top of that by the clock. It ends an answer that waits for ever without
+# using the CPU.
+PATIENCE = 240.0
 
 
 def check(path: Path, seconds: float = SECONDS) -> Verdict:
     """Judge a file against the exercise that it answers."""
-    source = read_source(path)
-    name = catalog.answered_by(path, source).name
-    for needed in ("torch", "triton"):
-        if not importlib.util.find_spec(needed):
-            raise ModuleNotFoundError(name=needed)
-    with tempfile.TemporaryDirectory() as folder:
-        answer = Path(folder, "verdict.pickle")
-        arguments = [answer, name, path.absolute(), seconds]
-        try:
-            child = subprocess.run(
-                [sys.executable, "-Pm", __name__, *map(str, arguments)],
-                env=interpreter_environment(),
-                stdin=subprocess.DEVNULL,
-                timeout=seconds + PATIENCE,
-            )
-            ended = f"Python ended with status {child.returncode}"
-            problem = f"{ended} before the check was complete"
-        except subprocess.TimeoutExpired as error:
-            waited = f"no verdict after {error.timeout:g} s"
-            problem = f"{waited}: is the file waiting for something?"
-        if not answer.exists():
-            return Verdict(name, str(path), source, problem=problem)
-        return pickle.loads(answer.read_bytes())
+    name = catalog.answered_by(path, read_source(path)).name
+    return call_apart(f"{__name__}:check_here", name, path, seconds)
 
 
 def read_source(path: Path) -> str:
@@ -63,35 +41,45 @@ def read_source(path: Path) -> str:
 
 
 def check_here(name: str, path: Path, seconds: float = SECONDS) -> Verdict:
-    """What the process of its own does. It must be on the CPU interpreter."""
+    """What that process does. One that can only interpret leaves the compiler out."""
+    from snippets import runtime
+    from snippets.compiling.checking import compiling_too
     from snippets.exercises.judge import judge
     from snippets.running.stand_in import gpu_stand_in
 
-    with gpu_stand_in(lambda note: None), _time_limit(seconds):
-        return judge(name, read_source(path), str(path.resolve()))
+    file = path.resolve()
+
+    def refuse(refused: Any) -> NoReturn:
+        cause = explain(f"{refused.original}\n{refused.reason}")
+        message = f"{refused.message}\n{cause}" if cause else refused.message
+        raise Mistake(message, refused.line if refused.file == str(file) else None)
+
+    compiler = compiling_too(on_refusal=refuse) if runtime.TWOFOLD else nullcontext()
+    sys.path.append(str(file.parent))  # last, so that it shadows no library
+    try:
+        with gpu_stand_in(lambda note: None), compiler, _time_limit(seconds):
+            return judge(name, read_source(file), str(file))
+    finally:
+        sys.path.remove(str(file.parent))
 
 
 @contextmanager
 def _time_limit(seconds: float) -> Iterator[None]:
     """Count CPU time, so that a busy machine gives the same verdict."""
 
-    def stop(*_: object) -> None:
+    def stop(number: int, frame: object) -> None:
+        if number == signal.SIGALRM:
+            waited = f"no verdict after {seconds + PATIENCE:g} s"
+            raise Mistake(f"{waited}: is the file waiting for something?")
         raise OutOfTime(f"not finished after {seconds:g} s, which --seconds can raise")
 
-    before = signal.signal(signal.SIGPROF, stop)
+    before = {one: signal.signal(one, stop) for one in (signal.SIGPROF, signal.SIGALRM)}
     signal.setitimer(signal.ITIMER_PROF, seconds, 1.0)
+    signal.setitimer(signal.ITIMER_REAL, seconds + PATIENCE, 1.0)
     try:
         yield
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, before)
-
-
-if __name__ == "__main__":
-    destination, exercise, file, limit = sys.argv[1:]
-    sys.path.append(str(Path(file).parent))  # last, so that it shadows no library
-    try:
-        outcome = check_here(exercise, Path(file), float(limit))
-    except KeyboardInterrupt:  # the parent has it too, and says so
-        sys.exit(130)
-    Path(destination).write_bytes(pickle.dumps(outcome))
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        for one, handler in before.items():
+            signal.signal(one, handler)

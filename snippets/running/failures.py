@@ -55,13 +55,13 @@ def interpret(call: Call, binary: Any) -> None:
     try:
         call.interpret()
     except Exception as error:
-        cause, frames = _unwrapped(error)
+        cause, frames = unwrapped(error)
         if isinstance(cause, CannotSimulateError):
             what, why = f"{cause.args[0]} at", ""
         elif cause is error or isinstance(cause, AssertionError | UserError):
             raise
         else:
-            what, why = "the code at", f" ({_gist(cause)})"
+            what, why = "the code at", f" ({gist(cause)})"
         place = f"{Path(frames[-1].filename).name}:{frames[-1].lineno}"
         raise NotSimulatedError(
             f"{name} compiles, but {what} {place} cannot be simulated{why}"
@@ -70,7 +70,7 @@ def interpret(call: Call, binary: Any) -> None:
 
 def in_a_sentence(error: BaseException) -> str | None:
     """For an error to which a traceback would add nothing."""
-    cause, _ = _unwrapped(error)
+    cause, _ = unwrapped(error)
     if isinstance(cause, UserError):
         return str(cause)
     if _needs_a_card(cause):
@@ -99,7 +99,7 @@ def show(error: BaseException) -> str:
         return f"it called sys.exit({error.code!r})"
     if sentence := in_a_sentence(error):
         return sentence
-    cause, frames = _unwrapped(error)
+    cause, frames = unwrapped(error)
     sys.stdout.flush()
     if frames:
         print("Traceback (most recent call last):", file=sys.stderr)
@@ -110,10 +110,10 @@ def show(error: BaseException) -> str:
     print(words, file=sys.stderr)
     if known := catalog.explain(words):
         print(known, file=sys.stderr)
-    return _gist(cause)
+    return gist(cause)
 
 
-def _unwrapped(error: BaseException) -> tuple[BaseException, list[Any]]:
+def unwrapped(error: BaseException) -> tuple[BaseException, list[Any]]:
     """The interpreter wraps an error once for each kernel function that it leaves."""
     frames = traceback.extract_tb(error.__traceback__)
     while type(error).__name__ == "InterpreterError" and error.__cause__:
@@ -122,5 +122,5 @@ def _unwrapped(error: BaseException) -> tuple[BaseException, list[Any]]:
     return error, [frame for frame in frames if is_readers(frame.filename)]
 
 
-def _gist(error: BaseException) -> str:
+def gist(error: BaseException) -> str:
     return ": ".join([type(error).__name__, *str(error).strip().splitlines()[:1]])

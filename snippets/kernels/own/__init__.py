@@ -1,0 +1,1 @@
+"""One kernel from its first draft to its backward pass, with what `check` needs."""
