@@ -88,8 +88,8 @@ def mismatch(
     digits = 3 if step > 1e-4 and result.is_floating_point() else 9
     shown = (f"{x.flatten()[first].item():.{digits}g}" for x in (got, exact))
     text = "{} is {}, but should be {}".format(label, *shown)
-    if wrong.numel() > 1:
-        text += f" (wrong elements: {count:,} of {wrong.numel():,})"
+    if count > 1:
+        text += f" ({count:,} of {wrong.numel():,} elements are wrong)"
     return text
 
 

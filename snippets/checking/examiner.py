@@ -66,6 +66,7 @@ class Spent:
     """What a trial that passed took. All but `steps` are of the forward pass."""
 
     steps: float
+    launches: int
     traffic: Traffic
     unread: frozenset[str]  # arguments that are only written
     itemsizes: list[int]  # of each result; 0 if it lies in an argument
@@ -125,7 +126,7 @@ class Examiner:
         try:
             with self.simulating(targets) as recorder:
                 mine = calls.forward(self.subject.mine, arguments, wanted)
-                traffic = recorder.trace.traffic
+                forward = recorder.trace.n_launches, recorder.trace.traffic
                 moved = {k: recorder.traffic(x) for k, x in mine.after.items()}
                 calls.backward(mine, calls.random_gradients(mine, trial.incoming))
         except (Exception, SystemExit) as error:
@@ -152,7 +153,7 @@ class Examiner:
                 x.element_size() * (x.untyped_storage() not in given)
                 for x in mine.returned
             ]
-            self.spent[trial.size] = Spent(recorder.steps, traffic, unread, itemsizes)
+            self.spent[trial.size] = Spent(recorder.steps, *forward, unread, itemsizes)
         if row.status == "ok" and self.wanted is None:
             self.wanted = asked or self._with_gradients(trial.size, targets)
             if self.wanted and not asked:
@@ -229,6 +230,7 @@ class Examiner:
             ):
                 is_gradient = name.endswith(".grad") and trial.lesson == "values"
                 lesson = "gradients" if is_gradient else trial.lesson
+                words = f"{words}. {trial.hint}" if trial.hint else words
                 return replace(failed, words=words, lesson=lesson)
         return Row(trial.label, "ok")
 

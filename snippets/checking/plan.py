@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,14 +19,22 @@ from snippets.running import failures
 from snippets.running.stand_in import gpu_stand_in
 from snippets.simulator.launches import SECTOR_BYTES
 from snippets.simulator.tracer import tracing
+from snippets.triton_hooks.twofold import forget_tuning
 
 # The round one that a first test would use comes first, and then the awkward ones.
 SIZES = (64, 1, 3, 33, 129, 256, 521, 1025, 4099)
 # In the interpreter's steps: where a trial is given up, what a larger size may be
 # expected to take, and what suits the many trials of layouts and values.
-MOST_STEPS, AFFORDABLE, CHEAP = 60_000, 8_000, 1_000
+MOST_STEPS, AFFORDABLE, CHEAP = 30_000, 4_000, 600
 MOST_ELEMENTS = 2**22
 LARGE, SMALL = 256, 2**-10
+# The likeliest cause of wrong values in a trial, by its lesson.
+HINTS = {
+    "strides": "The same values pass when contiguous, so a stride is ignored.",
+    "precision": "Does something overflow? float16 ends at 65,504, which is about 256².",
+    "overflow": "Does something overflow? exp does from 89 on.",
+    "padding": "Do masked lanes count as 0 in a maximum?",
+}
 
 
 def _show(row: Row) -> None:
@@ -167,15 +176,16 @@ class _Plan:
 
     def try_layouts(self, size: int) -> None:
         layouts = trials.LAYOUTS | {"misaligned": trials.misaligned}
+        hint = HINTS["strides"]
         for words, change in layouts.items():
-            trial = Trial(f"{{}} {words}", size, change, lesson="strides")
+            trial = Trial(f"{{}} {words}", size, change, lesson="strides", hint=hint)
             rows = self.each_input(trial, together=True)
             self.add_as_one(f"each input {words}", rows)
         if self.examiner.wanted:
             incoming = trials.LAYOUTS | {"expanded": trials.expanded}
             found = [
                 self.examiner.run(
-                    Trial(f"incoming gradient {k}", size, incoming=x, lesson="strides")
+                    replace(trial, label=f"incoming gradient {k}", incoming=x)
                 )
                 for k, x in incoming.items()
             ]
@@ -183,7 +193,8 @@ class _Plan:
 
     def try_values(self, size: int) -> None:
         def trial(words: str, change: Change, lesson: str) -> Trial:
-            return Trial(f"{{}} {words}", size, change, rescaled=True, lesson=lesson)
+            plain = Trial(f"{{}} {words}", size, change, rescaled=True)
+            return replace(plain, lesson=lesson, hint=HINTS.get(lesson, ""))
 
         floats = self.subject.arguments(size).floats
         is_half = any(x.dtype == torch.float16 for x in floats.values())
@@ -197,7 +208,7 @@ class _Plan:
             rows += self.all_large(large, tuple(floats))
         self.add_as_one(large.label.format("each input"), rows)
         for one in (
-            trial("near ±0.001", trials.near(SMALL), "precision"),
+            trial("near ±0.001", trials.near(SMALL), "values"),
             trial("all negative", trials.negative, "padding"),
         ):
             rows = self.each_input(one, together=False)
@@ -224,19 +235,23 @@ class _Plan:
         return []
 
     def compile(self, sizes: set[int]) -> None:
-        """The first size and the largest, for every target."""
+        """Only the smallest is also run. At the others, what follows may fail."""
         refusals: dict[str, RefusedError] = {}
 
         def keep(refused: RefusedError) -> None:
             refusals.setdefault(refused.target, refused)
 
-        others = [x for x in self.targets if x not in self.first_target]
         for size in sorted(sizes):
-            arguments = self.subject.arguments(size)
-            with tracing(), compiling_too([*self.first_target, *others], keep):
-                mine = calls.forward(
-                    self.subject.mine, arguments, self.examiner.wanted or ()
-                )
+            arguments, wanted = self.subject.arguments(size), self.examiner.wanted or ()
+            forget_tuning()  # each card may take another configuration
+            is_run = size == min(sizes)
+            run = failures.interpret if is_run else lambda *launch: None
+            with (
+                nullcontext() if is_run else suppress(Exception),
+                tracing(),
+                compiling_too(self.targets, keep, run),
+            ):
+                mine = calls.forward(self.subject.mine, arguments, wanted)
                 calls.backward(mine, calls.random_gradients(mine, lambda x: None))
         if fine := [target for target in self.targets if target not in refusals]:
             self.add(Row(f"compiled for {', '.join(fine)}", "ok"))
@@ -258,4 +273,5 @@ class _Plan:
             return
         if moved := spent.traffic.bytes_moved:
             used = moved / (spent.traffic.sectors * SECTOR_BYTES)
-            self.report.cost = Cost(least, moved, used, large, floor.on_an_h100(large))
+            h100 = floor.on_an_h100(large)
+            self.report.cost = Cost(least, spent.launches, moved, used, large, h100)

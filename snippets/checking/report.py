@@ -80,6 +80,7 @@ class Cost:
     """What the simulator counted at one size, and the work at a size worth timing."""
 
     least: Work
+    launches: int
     moved: int
     sectors_used: float
     large: Work
@@ -91,17 +92,28 @@ class Cost:
             return "sectors"
         if self.large.flops:
             return "matmul"
-        return "fusion" if self.moved > 1.4 * self.least.bytes else "shipping"
+        return "fusion" if self.launches > 1 else "shipping"
 
     def __str__(self) -> str:
         seconds, limit = self.floor
-        text = (
-            f"At size {self.least.size:,} its kernels ask for {Bytes(self.moved)}, "
-            f"{Ratio(self.moved / self.least.bytes)} the least possible, and use "
-            f"{Percent(self.sectors_used)} of each sector. At size {self.large.size:,} "
-            f"the floor on an H100 is about {roughly(seconds)}: {limit}."
+        who = f"{self.launches:,} launches ask" if self.launches > 1 else "launch asks"
+        ratio = self.moved / self.least.bytes
+        against = f"{Ratio(ratio)} the least possible"
+        if ratio < 0.99:
+            against = (
+                f"{Percent(ratio)} of the inputs and results that the floor counts"
+            )
+        bytes_moved = (
+            f"At size {self.least.size:,} its {who} for {Bytes(self.moved)}, {against}"
+            f", in sectors that are {Percent(self.sectors_used)} used."
         )
-        return _filled(text)
+        floor = (
+            f"At size {self.large.size:,} the floor on an H100 is about "
+            f"{roughly(seconds)}: {limit}."
+        )
+        if seconds < 1e-6:
+            floor += " That is less than any launch takes, so give it larger inputs."
+        return f"{_filled(bytes_moved)}\n{_filled(floor)}"
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Read an exception that came out of the reader's code."""
 
 import dis
+import re
 import traceback
 
 from snippets.checking.report import Row
@@ -47,7 +48,7 @@ def of_error(label: str, error: BaseException, lesson: str = "values") -> Row:
     cause, frames = failures.unwrapped(error)
     place = (frames[-1].filename, frames[-1].lineno) if frames else None
     if cause is error and frames and _is_deliberate(error):
-        words = str(error).strip().partition("\n")[0] or frames[-1].line
+        words = re.split(r"\n| \(at least", str(error).strip())[0] or frames[-1].line
         return Row(label, "refused", words[:200])
     whole = "".join(traceback.format_exception(error))
     return Row(label, "FAIL", _with_cause(gist(cause), whole), place, "errors")

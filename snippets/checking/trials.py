@@ -22,6 +22,7 @@ class Trial:
     # Other values, not only another layout. Only a gross error counts, and no gradient.
     rescaled: bool = False
     lesson: str = "values"
+    hint: str = ""  # to follow a wrong value
 
 
 def _within(

@@ -162,6 +162,14 @@ def tuning_through(
     return mock.patch.object(tuner, "prune_configs", reorder)
 
 
+def forget_tuning() -> None:
+    """Have every autotuner choose again."""
+    tuner = find("autotuner", "Autotuner")
+    for one in gc.get_objects():
+        if issubclass(type(one), tuner):
+            one.cache.clear()
+
+
 def tuner_would_skip(error: BaseException | None) -> bool:
     """Whether an autotuner that meets this error goes on to its next configuration."""
     skipped = ("OutOfResources", "CompileTimeAssertionFailure", "PTXASError")
