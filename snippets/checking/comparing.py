@@ -16,7 +16,7 @@ from snippets.simulator.views import View
 STEPS = {torch.float32: 2.0**-17, torch.float64: 2.0**-46}
 TF32_STEP = 2.0**-9  # the tensor cores cut off the last bits, and do not round them
 ALLOWED_STEPS = 3
-# On rescaled inputs: the error that is gross, and the share of elements that may have it.
+# On rescaled inputs: what error is gross, and what share of elements may have one.
 GROSS, GROSS_SHARE = 0.02, 0.1
 
 
@@ -29,7 +29,7 @@ def step_of(dtypes: Iterable[torch.dtype]) -> float:
 
 @dataclass(frozen=True)
 class Expected:
-    """An exact result, and how far each element moves with rounding's worth of input."""
+    """An exact result, and how far each element moves when the inputs move a step."""
 
     exact: torch.Tensor
     slack: torch.Tensor

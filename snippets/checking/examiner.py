@@ -209,8 +209,10 @@ class Examiner:
             return Row(trial.label, "skipped", "reference gives no number")
         if trial.rescaled and not all(e.fits(x.dtype) for x, e in pairs.values()):
             return Row(trial.label, "skipped", "the exact result is out of range")
+        takes_gradient = any(x.requires_grad for x in truth.outcome.returned)
         for name in wanted:
-            if name not in truth.outcome.gradients:
+            is_cut_off = takes_gradient and not mine.incoming
+            if name not in truth.outcome.gradients and not is_cut_off:
                 self.note(f"reference has no gradient for {name} to compare with.")
             elif name not in mine.gradients:
                 words = (
@@ -252,7 +254,7 @@ class Examiner:
         if len(results) != len(theirs.returned):
             return (
                 f"mine gives {len(results)} and reference {len(theirs.returned)} "
-                "results: each must return its results, or write them into its arguments"
+                "results: each must return them, or write them into its arguments"
             )
         returned = [x.untyped_storage() for x in results.values()]
         for name in written:

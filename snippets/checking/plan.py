@@ -31,7 +31,7 @@ LARGE, SMALL = 256, 2**-10
 # The likeliest cause of wrong values in a trial, by its lesson.
 HINTS = {
     "strides": "The same values pass when contiguous, so a stride is ignored.",
-    "precision": "Does something overflow? float16 ends at 65,504, which is about 256².",
+    "precision": "Does something overflow? float16 ends at 65,504, just under 256².",
     "overflow": "Does something overflow? exp does from 89 on.",
     "padding": "Do masked lanes count as 0 in a maximum?",
 }
@@ -112,11 +112,9 @@ class _Plan:
             raise NotCheckedError("mine launches no Triton kernel")
         cheap = [size for size, one in self.spent.items() if one.steps <= CHEAP]
         cheap = [size for size in cheap if size > 3] or [next(iter(self.spent))]
-        # Past one block if that is cheap, and odd if that is accepted.
-        self.try_layouts(
-            max(cheap, key=lambda n: (n < 256, n % 2, n if n < 256 else -n))
-        )
-        self.try_values(max(cheap))
+        # Odd if that is accepted. Layouts need two blocks, and sums overflow when long.
+        self.try_layouts(max(cheap, key=lambda n: (n % 2, n if n < 256 else -n)))
+        self.try_values(max(cheap, key=lambda n: (n % 2, n)))
         if self.targets:
             self.compile({next(iter(self.spent)), max(self.spent)})
         if self.report.is_right:

@@ -18,6 +18,7 @@ LESSON_BY_KIND = {
     "undefined lanes": "padding",
     "swapped strides": "strides",
     "written twice": "races",
+    "order of programs": "races",
     "no barrier": "races",
     "endless wait": "races",
     "does not compile": "compiler",

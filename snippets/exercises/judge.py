@@ -76,10 +76,11 @@ def _try(referee: Referee, asked: Task, function: Callable[..., Any]) -> None:
         raise
     expected = case.expected(asked.reference)
     values.check_form(asked.function, results, expected)
+    storages = [referee.named(result).storage for result in results]
     for finding in trace.findings:
         # An answer may leave part of a scratch tensor unwritten, but not of a result.
-        storages = [referee.named(result).storage for result in results]
-        if finding.kind != "never written" or finding.tensor.storage in storages:
+        is_scratch = finding.tensor and finding.tensor.storage not in storages
+        if not (finding.kind == "never written" and is_scratch):
             raise Mistake(finding.message, finding.site.line)
     for result, right in zip(results, expected, strict=True):
         _check_written(referee, result)
@@ -113,16 +114,6 @@ def _check_values(referee: Referee, result: torch.Tensor, right: np.ndarray) -> 
         program, access = found
         line = access.site.line
         sentences.append(f"Program {program} wrote it last, on line {line}")
-    if values.is_undefined(got.flat[wrong[0]]):
-        if view.storage in referee.updated:
-            sentences.append(
-                "An atomic builds on what is there: did it start as zeros?"
-            )
-        if lines := referee.undefined_lines:
-            where = " and ".join(f"line {number}" for number in lines)
-            sentences.append(
-                f"A load with no other= leaves its masked lanes undefined: see {where}"
-            )
     raise Mistake(". ".join(sentences), line)
 
 

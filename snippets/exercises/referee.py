@@ -51,7 +51,6 @@ class Referee(Paced):
         self.case, self.inputs = case, case.tensors()
         self.guard = TorchGuard()
         self.updated: set[int] = set()  # the storages that atomics went to
-        self.undefined_lines: list[int] = []
         self._inputs = {
             self.view(name, value).storage: name
             for name, value in self.inputs.items()
@@ -80,13 +79,6 @@ class Referee(Paced):
                 f"this launch starts {math.prod(grid):,} programs, but the task allows "
                 f"{self.case.max_programs:,}"
             )
-
-    def undefined(self) -> bool:
-        """Masked lanes with no `other=` get NaN, as the interpreter's 0 might pass."""
-        line = bounds.site_in_progress()[0].line
-        if line not in self.undefined_lines:
-            self.undefined_lines.append(line)
-        return True
 
     def on_access(
         self,

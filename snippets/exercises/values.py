@@ -67,10 +67,3 @@ def describe(
 
 def _shown(value: np.generic) -> str:
     return f"{value.item():.6g}" if value.dtype.kind == "f" else str(value.item())
-
-
-def is_undefined(value: Any) -> bool:
-    """Whether a value came from what stands in a trace for undefined memory."""
-    if value.dtype.kind == "f":
-        return bool(np.isnan(value))
-    return abs(value.item()) > np.iinfo(value.dtype).max // 2
