@@ -32,7 +32,10 @@ def python_environment(**variables: str) -> dict[str, str]:
 
 
 # The parts of this package that run a reader's code, as against those that it teaches.
-_MACHINERY = "checking compiling ops profiling running runtime simulator torch_hooks triton_hooks"
+_MACHINERY = (
+    "checking compiling ops profiling running runtime simulator torch_hooks "
+    "triton_hooks"
+)
 _LIBRARIES = ("torch", "triton", "numpy", "_pytest", "pluggy", "IPython")
 
 

@@ -12,9 +12,11 @@ from snippets.checking.subject import Arguments, Tensors
 from snippets.checking.trials import Change, is_measure
 
 NUDGES = 2  # each is made both ways, so that one of the two breaks any tie
+# In steps. A 16-bit reference that is further off has overflowed, and excuses nothing.
+MOST_ROUNDING = 8
 
 
-@dataclass
+@dataclass(eq=False)
 class Outcome:
     """What one call gave. `after` are its tensor arguments, as it left them."""
 
@@ -113,8 +115,8 @@ def in_widest(
 class Truth:
     """The reference's outcome in float64, or in the widest dtype that it takes.
 
-    Its `neighbours` are the outcomes for inputs that are off by up to `step`, and for
-    the very inputs in float32, where a formula that cancels shows its rounding.
+    Its neighbours show what rounding can do to it. They are the outcomes for inputs
+    that are off by up to `step`, and for the very inputs in float32 and in 16 bits.
     """
 
     def __init__(
@@ -131,8 +133,9 @@ class Truth:
             return outcome
 
         self.dtype, self.outcome = in_widest(outcome_of, arguments)
-        others = []
-        if not any(x.dtype == torch.float64 for x in arguments.floats.values()):
+        self.step, others = step, []
+        widths = {x.element_size() for x in arguments.floats.values()}
+        if 8 not in widths:
             others.append(copied(arguments, torch.float32))
         measures = {k: x for k, x in arguments.floats.items() if is_measure(x)}
         for _ in range(NUDGES):
@@ -142,16 +145,23 @@ class Truth:
                 pair[0].tensors[name].mul_(1 + nudge)
                 pair[1].tensors[name].mul_(1 - nudge)
             others += pair
-        self.neighbours = []
+        self.neighbours, self.as_given = [], []
         for given in others:
             with suppress(Exception):  # such as a probability that is now above 1
                 self.neighbours.append(outcome_of(given))
+        if 2 in widths:
+            with suppress(Exception):
+                self.as_given.append(outcome_of(copied(arguments)))
 
     def expected(self, pick: Callable[[Outcome], torch.Tensor]) -> Expected:
+        """For the tensor that `pick` takes from an outcome."""
         exact = pick(self.outcome).detach().double()
-        slack = torch.zeros_like(exact)
-        for neighbour in self.neighbours:
-            if (other := pick(neighbour).detach()).shape == exact.shape:
-                moved = (other.double() - exact).abs().nan_to_num(0, 0)
+        slack, size = torch.zeros_like(exact), exact.nan_to_num(0, 0, 0).norm()
+        for neighbour in self.neighbours + self.as_given:
+            if (other := pick(neighbour).detach()).shape != exact.shape:
+                continue
+            moved = (other.double() - exact).abs().nan_to_num(0, 0)
+            is_rounding = moved.norm() <= MOST_ROUNDING * self.step * size
+            if is_rounding or neighbour not in self.as_given:
                 slack = torch.maximum(slack, moved)
         return Expected(exact, slack)

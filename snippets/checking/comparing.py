@@ -85,7 +85,7 @@ def mismatch(
         return None
     first = int((is_broken if is_broken.any() else wrong).flatten().byte().argmax())
     label = View(name, tuple(result.shape), ()).label(first)
-    digits = 3 if step > 1e-4 and result.is_floating_point() else 9
+    digits = 3 if step > 1e-4 and result.is_floating_point() else 7
     shown = (f"{x.flatten()[first].item():.{digits}g}" for x in (got, exact))
     text = "{} is {}, but should be {}".format(label, *shown)
     if count > 1:

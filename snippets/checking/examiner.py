@@ -128,6 +128,11 @@ class Examiner:
                 mine = calls.forward(self.subject.mine, arguments, wanted)
                 forward = recorder.trace.n_launches, recorder.trace.traffic
                 moved = {k: recorder.traffic(x) for k, x in mine.after.items()}
+                written = {
+                    name
+                    for name, x in before.tensors.items()
+                    if moved[name].bytes_written or calls.differs(x, mine.after[name])
+                }
                 calls.backward(mine, calls.random_gradients(mine, trial.incoming))
         except (Exception, SystemExit) as error:
             if isinstance(error, failures.NotSimulatedError):
@@ -138,11 +143,7 @@ class Examiner:
             if finding.kind not in EXCUSABLE:
                 return stopping.of_finding(trial.label, finding, trial.lesson)
         self.launched |= bool(recorder.trace.n_launches)
-        self.written |= {
-            name
-            for name, x in before.tensors.items()
-            if moved[name].bytes_written or calls.differs(x, mine.after[name])
-        }
+        self.written |= written
         row = self._judge(trial, before, mine, wanted)
         if row.status == "FAIL" and findings:
             return stopping.of_finding(trial.label, findings[0], trial.lesson)

@@ -146,11 +146,9 @@ class Report:
     def _verdict(self) -> list[str]:
         passed, failed = self.having("ok"), self.having("FAIL")
         if failed:
-            total = len(failed) + len(passed)
-            lines, lesson = (
-                [f"Wrong: it fails {len(failed)} of {total} checks."],
-                failed[0].lesson,
-            )
+            total, lesson = len(failed) + len(passed), failed[0].lesson
+            which = f"{len(failed)} of {total} checks" if passed else "at once"
+            lines = [f"Wrong: it fails {which}."]
         elif self.obstacle:
             lines, lesson = [_filled(f"Not checked: {self.obstacle}")], "start"
         else:

@@ -1,5 +1,6 @@
 """Right kernels pass, and a bug that hides at a round size does not."""
 
+import functools
 import re
 
 import pytest
@@ -40,9 +41,7 @@ PLANTED = {
     "float16 overflow": (
         "layer_norm",
         {"tl.sum(centred * centred)": "tl.sum(half * half).to(tl.float32)"}
-        | {
-            "    rstd = tl.rsqrt": "    half = centred.to(tl.float16)\n    rstd = tl.rsqrt"
-        },
+        | {"    rstd = tl.r": "    half = centred.to(tl.float16)\n    rstd = tl.r"},
         "x near ±256...float16 ends at 65,504...precision.html",
     ),
     "exp overflow": ("loss", {"    x -= tl.max(x)\n": ""}, "near ±256: result is"),
@@ -70,7 +69,12 @@ PLANTED = {
 }
 
 
-@pytest.mark.parametrize("bug", PLANTED)
+# These run all the trials of a backward pass, or of a matmul.
+slow = functools.partial(pytest.param, marks=pytest.mark.full)
+SLOW = ("exp overflow", "no eps", "strides of a gradient")
+
+
+@pytest.mark.parametrize("bug", [slow(x) if x in SLOW else x for x in PLANTED])
 def test_a_bug_that_hides_at_a_round_size_is_found(bug, tmp_path):
     name, edits, message = PLANTED[bug]
     report = checked(name, edits, tmp_path, sizes=(64, 5))
@@ -88,10 +92,8 @@ def test_a_bug_that_hides_at_a_round_size_is_found(bug, tmp_path):
         ("loss", {"* grad[:, None]": "* 1"}, ".grad[0, 0] is"),
         (
             "axpy",
-            {
-                "return torch.randn(size,": "return torch.randn(size, requires_grad=True,"
-            },
-            "no gradient reaches x",
+            {"device), 0.3": "device).requires_grad_(), 0.3"},
+            "no gradient reaches y",
         ),
         ("axpy", {"alpha * x + y, mask": "alpha * x + 1.0001 * y, mask"}, "result["),
         ("axpy", {"return z": "return z[:, None]"}, "shape (32, 1), not (32,)"),
@@ -118,9 +120,13 @@ def test_a_wrong_result_is_found(name, edits, message, tmp_path):
     [
         ("axpy", {}, "with no gradients. It refuses the inputs of 1 more"),
         ("dot_product", {}, "with no gradients"),
-        ("layer_norm", {}, "gradients included"),
+        slow("layer_norm", {}, "gradients included"),
+        slow("layer_norm", {"= torch.float16": "= torch.bfloat16"}, "gradients"),
+        slow("attention", {}, "GFLOP"),
         ("loss", {}, "gradients included"),
-        ("matmul", {"= torch.float32": "= torch.float16"}, "137 GFLOP...fast-matmul"),
+        slow(
+            "matmul", {"= torch.float32": "= torch.float16"}, "137 GFLOP...fast-matmul"
+        ),
         ("momentum", {}, "1.00× the least possible"),
         ("pick", {}, "of the inputs and results that the floor counts"),
         ("quantize", {}, "It refuses the inputs of 4 more"),

@@ -54,3 +54,12 @@ def test_a_broken_file_gets_a_short_message(command, tmp_path, old, new, message
     status, printed = command("exercise", "check", "masked_add.py")
     assert status == 1
     assert message in printed and printed.count("\n") < 8
+
+
+def test_what_only_the_compiler_refuses_is_not_solved(command, tmp_path):
+    dead_end = "\n    if n < 0:\n        offsets = tl.exp(offsets)\n    exists ="
+    source = SOLUTION.replace("\n    exists =", dead_end)
+    (tmp_path / "masked_add.py").write_text(source)
+    status, printed = command("exercise", "check", "masked_add.py")
+    assert status == 1 and "cannot run on sm_90" in printed
+    assert "masked_add.py:13\n    offsets = tl.exp(offsets)" in printed

@@ -1,5 +1,6 @@
 """What holds for each exercise. Its own mistakes are in answers/NAME.py."""
 
+import contextlib
 import importlib
 import re
 
@@ -8,6 +9,8 @@ import pytest
 from snippets.compiling.compiler import TARGETS, USUAL_TARGETS, compile_launches
 from snippets.exercises import catalog, values
 from snippets.exercises.case import as_list, task
+from snippets.exercises.pace import Pace
+from snippets.running.apart import call_apart
 from tests.exercises.support import (
     EXERCISES,
     assert_solved,
@@ -48,7 +51,8 @@ def test_the_starter_fails(exercise, tmp_path):
 
 @pytest.mark.interpreter
 @pytest.mark.parametrize(("exercise", "mistake"), each("MISTAKES"))
-def test_a_typical_mistake_gets_its_message(exercise, mistake, tmp_path):
+def test_a_typical_mistake_gets_its_message(exercise, mistake, tmp_path, monkeypatch):
+    monkeypatch.setattr(Pace, "counting", contextlib.nullcontext)  # it slows them down
     edits, message = mistake
     assert_told(judged(exercise, edited(exercise, edits), tmp_path), message)
 
@@ -87,6 +91,22 @@ def test_every_solution_compiles_for_every_target():
         (exercise.stem, target) for exercise in EXERCISES for target in USUAL_TARGETS
     }
     assert all(one.shared_bytes <= TARGETS[one.target].shared_limit for one in compiled)
+
+
+def refused_though_right(folder):
+    """For a process that compiles as well: what it says of the right answers."""
+    verdicts = [
+        judged(exercise, edited(exercise, edits), folder)
+        for exercise in EXERCISES
+        for edits in [{}, *answers(exercise).ALSO_RIGHT]
+    ]
+    return [str(verdict) for verdict in verdicts if verdict.problem]
+
+
+@pytest.mark.full
+def test_the_compiler_takes_every_right_answer(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    assert call_apart(f"{__name__}:refused_though_right", tmp_path) == []
 
 
 @every_exercise
