@@ -19,6 +19,7 @@ nav:
       - Looking inside:
           - lessons/compiler.md
           - lessons/tracing.md
+          - lessons/your-own-kernel.md
       - Memory-bound kernels:
           - lessons/activations.md
           - lessons/reductions.md

@@ -75,7 +75,7 @@ def exercise_start(page: Page) -> str:
 def budgets(exercise: Exercise) -> str:
     """Every limit that the judge puts on an answer, in Markdown."""
     cases = task(exercise.name).cases
-    limits = {
+    limits: dict[str, list[float]] = {
         "bytes moved": [case.max_bytes for case in cases],
         "sectors": [case.max_sectors for case in cases],
         "launches": [case.max_launches for case in cases],

@@ -74,9 +74,9 @@ def mismatch(
         allowed = step * (sizes + usual) + (slack.max() if slack.numel() else 0)
         wrong = error > ALLOWED_STEPS * allowed + least
         if not wrong.any():  # many small errors are as telling as one large one
-            allowed = ALLOWED_STEPS * (step * usual + _root_mean_square(slack)) + least
-            if _root_mean_square(error) > allowed:
-                wrong = error > allowed
+            mean = ALLOWED_STEPS * (step * usual + _root_mean_square(slack)) + least
+            if _root_mean_square(error) > mean:
+                wrong = error > mean
     else:
         wrong = (error > 0) & (slack == 0)
     is_broken = wrong & ~got.isfinite()

@@ -13,7 +13,7 @@ from snippets.checking.calls import Outcome, Truth
 from snippets.checking.comparing import Expected
 from snippets.checking.report import Row
 from snippets.checking.subject import Arguments, Subject
-from snippets.checking.trials import Trial
+from snippets.checking.trials import Trial, expanded
 from snippets.compiling.checking import compiling_too
 from snippets.errors import UserError
 from snippets.running import failures
@@ -225,15 +225,16 @@ class Examiner:
                 expected = truth.expected(lambda x, name=name: x.gradients[name])  # type: ignore[misc]
                 pairs[f"{name}.grad"] = mine.gradients[name], expected
         for name, (result, expected) in pairs.items():
-            # At size 1 a whole result may cancel to nothing, and leave only rounding.
+            # At size 1, or with a gradient of ones, all may cancel and leave rounding.
             first = self._usual.setdefault(name, expected.usual)
-            usual = first if trial.size < 4 and not trial.rescaled else 0.0
-            if words := comparing.mismatch(
+            may_cancel = trial.size < 4 or trial.incoming is expanded
+            usual = first if may_cancel and not trial.rescaled else 0.0
+            if why := comparing.mismatch(
                 name, result.detach(), expected, step, usual, trial.rescaled
             ):
                 is_gradient = name.endswith(".grad") and trial.lesson == "values"
                 lesson = "gradients" if is_gradient else trial.lesson
-                words = f"{words}. {trial.hint}" if trial.hint else words
+                words = f"{why}. {trial.hint}" if trial.hint else why
                 return replace(failed, words=words, lesson=lesson)
         return Row(trial.label, "ok")
 

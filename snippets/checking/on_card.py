@@ -79,10 +79,10 @@ def _agreement(label: str, checked: Subject, arguments: Arguments) -> Row:
     for result, right in zip(got, exact, strict=False):
         defined = right.isfinite()
         if not result.is_floating_point():  # a tie may fall either way
-            error, most = (result != right).double().mean().item(), comparing.GROSS
+            off, most = (result != right).double().mean().item(), comparing.GROSS
         else:
-            error = relative_error([result.double()[defined]], [right[defined]])
+            off = relative_error([result.double()[defined]], [right[defined]])
             most = allowed
-        if error > most:
-            return Row(label, "FAIL", f"a result is off by {error:.2g} of its size")
+        if off > most:
+            return Row(label, "FAIL", f"a result is off by {off:.2g} of its size")
     return Row(label, "ok")

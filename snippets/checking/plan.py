@@ -121,14 +121,14 @@ class _Plan:
             self.count(large)
 
     def try_sizes(self, chosen: Sequence[int]) -> None:
-        for size in chosen or SIZES:
+        for size in sorted(chosen, key=lambda size: size < 4) or SIZES:
             if not chosen and self.is_too_large(size):
                 return
             row = self.examiner.run(Trial(f"size {size:,}", size), self.first_target)
             self.add(row)
             if row and row.words.startswith("too slow") and size > 64 and not chosen:
                 return
-            # What is wrong at the first size, or at two large ones, is wrong enough.
+            # Once it is known to be wrong, the slow sizes would add nothing.
             failed = [row.status == "FAIL" for row in self.report.rows]
             if failed[0] or (size > 256 and any(failed)):
                 return

@@ -78,7 +78,7 @@ def load(path: Path) -> Subject:
     if missing := [form for k, form in NEEDED.items() if not callable(names.get(k))]:
         raise UserError(
             f"{path} must define {' and '.join(missing)}: "
-            "`triton-measured check --help` has an example"
+            "`triton-measured check --help` says what each does"
         )
     return Subject(*(names[name] for name in NEEDED))
 

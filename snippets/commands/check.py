@@ -6,16 +6,11 @@ from pathlib import Path
 from snippets.errors import UserError
 
 EPILOG = """\
-FILE defines three functions, such as:
+FILE defines three functions:
 
-    def mine(x, y):              # launches your kernel
-        return add(x, y)
-
-    def reference(x, y):         # the same in PyTorch; it is given float64
-        return x + y
-
-    def inputs(size, device):    # their arguments, for one whole number
-        return torch.randn(size, device=device), torch.randn(size, device=device)
+- `mine(*args)` launches your kernel, and returns its results.
+- `reference(*args)` does the same in PyTorch. It is given float64.
+- `inputs(size, device)` returns their arguments, for one whole number.
 
 No GPU is needed. With one, mine is also timed. The exit status is 1 if mine is wrong,
 does not compile, or could not be checked."""

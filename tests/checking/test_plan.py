@@ -5,8 +5,10 @@ import re
 
 import pytest
 
+from snippets.checking.plan import check_here
 from snippets.checking.report import LESSONS
 from snippets.errors import UserError
+from snippets.paths import PACKAGE
 from tests.checking.support import assert_says, checked
 from tests.support import ROOT
 
@@ -184,3 +186,16 @@ def test_each_lesson_to_read_next_exists(address):
     headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
     anchors = [re.sub(r".*\{ #| \}", "", h).lower().replace(" ", "-") for h in headings]
     assert not anchor or anchor in anchors
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (" - y * tl.sum(y * dy)", "", "size 8: x.grad["),
+        ("dy.contiguous()", "dy", "incoming gradient"),
+    ],
+)
+def test_the_lessons_two_breakages_fail(old, new, message, tmp_path):
+    source = (PACKAGE / "kernels/own/trainable.py").read_text("utf-8")
+    (tmp_path / "broken.py").write_text(source.replace(old, new), "utf-8")
+    assert_says(check_here(tmp_path / "broken.py", [8], targets=()), message)

@@ -1,4 +1,4 @@
-import re
+import itertools
 import shlex
 
 import pytest
@@ -14,7 +14,7 @@ from tests.support import ROOT
 BLOCKS = fences.find((ROOT / "docs/lessons/your-own-kernel.md").read_text("utf-8"))
 SHOWN = {
     block.body.strip(): output.body
-    for block, output in zip(BLOCKS, BLOCKS[1:], strict=False)
+    for block, output in itertools.pairwise(BLOCKS)
     if block.language == "bash" and "output" in output.classes
 }
 
@@ -37,8 +37,7 @@ def test_bad_arguments_get_a_message(command, tmp_path, capfd):
 def test_the_lesson_shows_what_the_command_prints(command, line):
     _, verb, file, *options = shlex.split(line)
     status, printed = command(verb, PACKAGE / "kernels/own" / file, *options)
-    pattern = r"(?:.*\n)*".join(map(re.escape, SHOWN[line].split("...\n")))
-    assert re.fullmatch(pattern, printed), printed
+    assert printed == SHOWN[line]
     assert status == ("Wrong" in printed)
 
 
