@@ -60,7 +60,7 @@ def test_what_needs_the_compiler(tmp_path, monkeypatch):
         folder.mkdir()
         return edited(name, edits, folder), sizes, targets
 
-    deep = {"num_stages=2": "num_stages=4", "(32, 16)": "(128,)"}
+    deep = {"num_stages=2": "num_stages=3", "(32, 16)": "(128,)"}
     fallback = {"num_stages=2": "num_stages=4", "(32, 16)": "(128, 16)"}
     exact = {
         "tl.dot(a, b, total)": "tl.dot(a, b * 1.002, total, input_precision='ieee')"

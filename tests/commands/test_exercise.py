@@ -4,7 +4,7 @@ from snippets.exercises import catalog
 
 SOLUTION = catalog.find("masked-add").solution.read_text("utf-8")
 UNMASKED = SOLUTION.replace("x_ptr + offsets, mask=exists", "x_ptr + offsets")
-LOOP = "\n    while True:\n        pass\n    exists ="
+LOOP = "\n    while n > 0:\n        pass\n    exists ="
 
 
 def test_list_shows_every_exercise(command):
