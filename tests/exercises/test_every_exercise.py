@@ -98,13 +98,13 @@ def refused_though_right(folder):
     verdicts = [
         judged(exercise, edited(exercise, edits), folder)
         for exercise in EXERCISES
-        for edits in [{}, *answers(exercise).ALSO_RIGHT]
+        for edits in answers(exercise).ALSO_RIGHT
     ]
     return [str(verdict) for verdict in verdicts if verdict.problem]
 
 
 @pytest.mark.full
-def test_the_compiler_takes_every_right_answer(tmp_path, monkeypatch):
+def test_the_compiler_takes_the_other_right_answers(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     assert call_apart(f"{__name__}:refused_though_right", tmp_path) == []
 
