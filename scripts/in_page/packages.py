@@ -6,7 +6,6 @@ import hashlib
 import os
 import posixpath
 import re
-import shutil
 import subprocess
 import sys
 import tarfile
@@ -62,13 +61,23 @@ TRITON = Package(
     "5e52ab4e2f1d64f0ac494c9aa723697b793f81a91c4cae4c36608ca0bc4267bf",
     "manylinux_2_28_x86_64",
 )
+PYGMENTS = Package(
+    "pygments",
+    "2.21.1",
+    "25abec17e464ad42ce80606a0f2f9d9097c59868e168ec41f28620c1d74f15e6",
+    "any",
+)
 
 EDITOR_FILES = (
     "index.js extensions/commands/index.js utils/index.js languages/python.js "
     "prism/languages/python.js layout.css"
 )
-NUMPY_KEPT = r"numpy/(?!(.*/)?(tests|f2py|_pyinstaller|_examples)/).*\.(py|so)"
-TRITON_KEPT = r"triton/((backends/|tools/|(compiler|language|runtime)/(.*/)?)?\w+\.py)"
+# What is kept of each.
+WHEELS = {
+    NUMPY: r"numpy/(?!(.*/)?(tests|f2py|_pyinstaller|_examples)/).*\.(py|so)",
+    TRITON: r"triton/((backends/|tools/|(compiler|language|runtime)/(.*/)?)?\w+\.py)",
+    PYGMENTS: r"pygments/(filters/\w+|lexers/(__init__|_mapping|python)|\w+)\.py",
+}
 
 Files = Iterator[tuple[str, bytes]]
 
@@ -138,14 +147,14 @@ def _served(scratch: Path) -> Files:
         "prism-code-editor": editor["LICENSE"],
         "dompurify": purifier["LICENSE"],
     }
-    for package, kept in ((NUMPY, NUMPY_KEPT), (TRITON, TRITON_KEPT)):
+    libraries = {}
+    for package, kept in WHEELS.items():
         with zipfile.ZipFile(download(package, scratch)) as wheel:
             names = wheel.namelist()
-            files = {x: wheel.read(x) for x in names if re.fullmatch(kept, x)}
+            libraries |= {x: wheel.read(x) for x in names if re.fullmatch(kept, x)}
             texts = [x for x in names if re.search(r"dist-info/licenses/.*[^/]$", x)]
             licences[package.name] = b"\n\n".join(map(wheel.read, texts))
-        shutil.rmtree(scratch / package.name)
-        yield f"{package.name}.zip", archives.zipped(files)
+    yield "libraries.zip", archives.zipped(libraries)
     for name, text in licences.items():
         yield f"licences/{name}.txt", text
 

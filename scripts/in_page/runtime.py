@@ -13,8 +13,12 @@ FOLDER = "assets/runtime"  # in the built site
 # A run depends on these, and on whatever its script imports.
 MACHINERY = ("browser", "simulator", "triton_hooks")
 OTHERS = ("drawing", "exercises", "inspection", "kernels")
+SINGLE_FILES = (
+    "compiling/__init__.py compiling/cards.py running/__init__.py running/timing.py "
+    "pitfalls/__init__.py pitfalls/errors/*.*"
+)
 DOWNLOADS = (
-    "pyodide.asm.wasm.bin python_stdlib.zip pyodide-lock.json numpy.zip triton.zip "
+    "pyodide.asm.wasm.bin python_stdlib.zip pyodide-lock.json libraries.zip "
     "snippets.zip"
 )
 
@@ -28,9 +32,8 @@ def sources(*folders: str) -> list[Path]:
 
 
 def own_code() -> bytes:
-    errors = PACKAGE / "pitfalls" / "errors"
-    paths = [*sources(*MACHINERY, *OTHERS), errors.parent / "__init__.py"]
-    paths += errors.glob("*.*")
+    paths = sources(*MACHINERY, *OTHERS)
+    paths += [path for name in SINGLE_FILES.split() for path in PACKAGE.glob(name)]
     return archives.zipped(
         {x.relative_to(PACKAGE.parent).as_posix(): x.read_bytes() for x in paths}
     )

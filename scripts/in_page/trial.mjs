@@ -5,6 +5,11 @@ import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { gunzipSync } from "node:zlib";
 
+process.on("uncaughtException", (error) => {
+  console.error(String(error)); // Node would also print a line of a megabyte
+  process.exit(1);
+});
+
 const [bootFile, folder] = process.argv.slice(2);
 const read = (name) => new Uint8Array(readFileSync(join(folder, name)));
 const { boot } = await import(pathToFileURL(bootFile));

@@ -8,19 +8,18 @@ from typing import Any
 from unittest import mock
 
 import torch
-import triton
 from triton.backends.compiler import GPUTarget
 
 from snippets import triton_hooks
 from snippets.browser.lacking import partial_module
-from snippets.kernels.device import H100_SM_COUNT
+from snippets.compiling.cards import H100
+from snippets.running import timing
 
-UNTIMED = "The page has no GPU to time, so benchmarks were skipped and times are NaN."
 CARD = {
-    "name": "CPU interpreter",
-    "major": 9,
-    "minor": 0,
-    "multi_processor_count": H100_SM_COUNT,
+    "name": f"NVIDIA {H100.name} (simulated)",
+    "major": H100.capability[0],
+    "minor": H100.capability[1],
+    "multi_processor_count": H100.sm_count,
     "warp_size": 32,
 }
 
@@ -29,9 +28,9 @@ CARD = {
 def pretended(note: Callable[[str], None]) -> Iterator[None]:
     """`note` is told what was left out."""
 
-    def untimed(*args: Any, quantiles: Any = None, **kwargs: Any) -> Any:
-        note(UNTIMED)
-        return [math.nan] * len(quantiles) if quantiles else math.nan
+    def untimed(end: Any) -> float:
+        note(timing.UNTIMED)
+        return math.nan
 
     def nothing(*args: Any) -> None:
         pass
@@ -43,13 +42,14 @@ def pretended(note: Callable[[str], None]) -> Iterator[None]:
         "device_count": 1,
         "current_device": 0,
         "get_device_name": CARD["name"],
-        "get_device_capability": (CARD["major"], CARD["minor"]),
+        "get_device_capability": H100.capability,
         "get_device_properties": partial_module("the card's properties", **CARD),
         "device": nullcontext(),
         "Event": event,
-        **dict.fromkeys(("synchronize", "set_device", "empty_cache", "manual_seed")),
+        **dict.fromkeys(("synchronize", "set_device", "empty_cache")),
     }
     cuda = {name: lambda *args, _is=one, **kwargs: _is for name, one in answers.items()}
+    cuda |= dict.fromkeys(("manual_seed", "manual_seed_all"), torch.manual_seed)
     driver = partial_module(
         "triton.runtime.driver.active",
         get_active_torch_device=lambda: torch.device("cuda", 0),
@@ -59,7 +59,6 @@ def pretended(note: Callable[[str], None]) -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(mock.patch.dict(vars(torch.cuda), cuda))
         stack.enter_context(triton_hooks.active_driver(driver))
-        for name in ("do_bench", "do_bench_cudagraph"):
-            stack.enter_context(mock.patch.object(triton.testing, name, untimed))
-        stack.enter_context(mock.patch.object(triton.testing.Mark, "run", untimed))
+        for name, replacement in timing.patches(note).items():
+            stack.enter_context(mock.patch(name, replacement))
         yield

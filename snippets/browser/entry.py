@@ -94,7 +94,8 @@ def _check(asked: dict[str, Any], file: str) -> Reply:
     reply = Reply(verdict=str(verdict), solved=verdict.problem is None)
     if verdict.problem:
         reply.marks = [(verdict.line, verdict.problem)] if verdict.line else []
-        _explain(verdict.problem, reply)
+        if known := catalog.match(verdict.problem):  # the verdict gives its cause
+            reply.entry = known.address
     if verdict.trace and verdict.trace.n_launches:
         reply.figure = embedded(verdict.trace)
     return reply
@@ -144,15 +145,10 @@ def _describe(error: BaseException, file: str, trace: Trace, reply: Reply) -> No
         gist = str(NeedsInstallError(f"the module {error.name}"))
     elif isinstance(error, NeedsInstallError | UserError | Mistake):
         gist = str(error)
-    else:
-        _explain(whole, reply)
+    elif known := catalog.match(whole):
+        reply.cause, reply.entry = known.cause, known.address
     gist, name = gist[:2000], Path(file).name
     places = [f"  {name}:{line}\n    {text}" for line, text in own[-MOST_FRAMES:]]
     reply.failure = "\n".join([gist, *places])
     trace.failure = gist.partition("\n")[0]
     reply.marks += [(line, trace.failure) for line, _ in own[-1:]]
-
-
-def _explain(error: str, reply: Reply) -> None:
-    if known := catalog.match(error):
-        reply.cause, reply.entry = known.cause, known.address

@@ -5,7 +5,7 @@ export async function boot(folder, indexURL, read) {
     ["pyodide.js", "pyodide.asm.js"].map((name) => import(new URL(name, folder))));
   const python = await loadPyodide({ indexURL, createPyodideModule });
   const extractDir = python.runPython("import site; site.getsitepackages()[0]");
-  for (const name of ["numpy.zip", "triton.zip", "snippets.zip"]) {
+  for (const name of ["libraries.zip", "snippets.zip"]) {
     python.unpackArchive(read(name), "zip", { extractDir });
   }
   const answer = python.runPython(`

@@ -122,6 +122,8 @@ def _dividing(compute: Callable[..., Any]) -> Callable[..., Any]:
 def _power(x: np.ndarray, y: np.ndarray) -> Any:
     if y.dtype.kind == "i" and (y < 0).any():
         raise NeedsInstallError("negative powers of integers")
+    if not y.ndim and abs(y) == 0.5 and np.isneginf(x).any():
+        raise NeedsInstallError("the root of minus infinity")  # it varies by type
     return np.power(x, y)
 
 
@@ -161,6 +163,8 @@ _offer_binary("maximum", "", np.maximum)
 _offer_binary("minimum", "", np.minimum)
 _offer_binary("logical_and", "", np.logical_and, "bool")
 _offer_binary("logical_or", "", np.logical_or, "bool")
+# PyTorch makes this one contiguous.
+offer("__rpow__", lambda x, base: elementwise(_power, "same", base, x.contiguous()))
 for _name, _compute in {
     "eq": np.equal,
     "ne": np.not_equal,

@@ -9,7 +9,7 @@ import numpy as np
 from snippets.browser.lacking import NeedsInstallError
 from snippets.browser.tensors import dtypes, reductions
 from snippets.browser.tensors.arithmetic import erf
-from snippets.browser.tensors.reductions import floats, log_shares
+from snippets.browser.tensors.reductions import floats, log_shares, wide
 from snippets.browser.tensors.tensor import FUNCTIONS, Tensor, made, public
 
 NAMES = {name: FUNCTIONS[name] for name in ("relu", "sigmoid", "tanh")}
@@ -95,7 +95,7 @@ def rms_norm(
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if bias is None:
         return reductions.matmul(x, weight.t())
-    return made(floats(x) @ floats(weight).T + floats(bias), x.dtype)
+    return made(wide(x) @ wide(weight).T + wide(bias), x.dtype)
 
 
 @_offered
@@ -134,6 +134,8 @@ def scaled_dot_product_attention(
     is_causal: bool = False,
     scale: Any = None,
 ) -> Tensor:
+    if not query.shape.numel():
+        raise NeedsInstallError("attention with no elements")
     scale = query.shape[-1] ** -0.5 if scale is None else scale
     scores = floats(query) @ floats(key).mT * scale
     if is_causal:

@@ -113,8 +113,9 @@ def __setitem__(x: Tensor, index: Any, value: Any) -> None:
 
 @both
 def nonzero(x: Tensor, *, as_tuple: bool = False) -> Any:
-    found = made(np.argwhere(x._values), int64)
-    return views.unbind(found, 1) if as_tuple else found
+    if as_tuple:
+        return views.unbind(nonzero(x if x.ndim else x.unsqueeze(0)), 1)
+    return made(np.argwhere(x._values).T, int64).T
 
 
 def _places(x: Tensor, dim: int, index: Tensor) -> tuple[np.ndarray, ...]:
@@ -178,7 +179,8 @@ def repeat_interleave(x: Tensor, repeats: Any, dim: int | None = None) -> Tensor
 
 @both
 def flip(x: Tensor, *given: Any, dims: Any = None) -> Tensor:
-    return made(np.flip(x._values, integers(given or [dims])), x.dtype, [x])
+    dims = integers(given or [dims]) if x.ndim else ()
+    return made(np.flip(x._values, dims), x.dtype, [x])
 
 
 def _offer_triangle(name: str) -> None:

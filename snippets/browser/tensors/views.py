@@ -34,7 +34,7 @@ attribute("is_cuda", lambda x: x.device.type == "cuda")
 attribute("is_cpu", lambda x: x.device.type == "cpu")
 attribute("data", lambda x: x.detach())
 attribute("T", lambda x: permute(x, [*reversed(range(x.ndim))]))
-attribute("mT", lambda x: transpose(x, -2, -1))
+attribute("mT", lambda x: transpose(x, -2, -1) if x.ndim else x)
 
 offer("numel", lambda x: x.shape.numel())
 offer("is_floating_point", lambda x: x.dtype.is_floating_point)
