@@ -42,6 +42,7 @@ nav:
           - lessons/where-next.md
   - Practise:
       - Exercises: exercises/index.md
+      - playground.md
       - "Notebook: first kernels": notebooks/first_kernels.ipynb
       - "Notebook: softmax": notebooks/softmax.ipynb
       - "Notebook: matmul": notebooks/matmul.ipynb

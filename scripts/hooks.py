@@ -27,6 +27,7 @@ from scripts import (
     repository,
 )
 from scripts.directives import language
+from scripts.in_page import build, listings
 from scripts.search import index as search_index
 from scripts.search.sections import Section, sections_of
 from snippets.bench import store
@@ -60,6 +61,7 @@ def on_config(config: MkDocsConfig) -> None:
         config.edit_uri = found.edit and f"{found.edit}docs/"
         config.extra["report_url"] = found.report
     downloads.clear()
+    build.current.reset()
     rebuilding.collect_garbage_seldom()
     rebuilding.remember_colouring()
     sections.clear()
@@ -138,6 +140,7 @@ def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
         raise PluginError(f"{page.file.src_uri}: {'; '.join(broken)}")
     if serving:
         rebuilding.remember_rendering(page, serving["surroundings"])
+    markdown = listings.with_controls(markdown, downloads)
     expansions[page.file.src_uri] = pages.expand(markdown, _context(page))
     return expansions[page.file.src_uri].markdown
 
@@ -179,6 +182,8 @@ def on_post_page(output: str, page: Page, **_: object) -> str:
 
 def on_post_build(config: MkDocsConfig) -> None:
     downloads["search/index.js"] = search_index.as_script(sections)
+    if why := build.current.finish(Path(config.site_dir)):
+        log.warning("Nothing will run in the pages: %s", why)  # fails a strict build
     for name, text in downloads.items():
         path = Path(config.site_dir, name)
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 from scripts import includes
 from scripts.directives import Block, Page, directive, title_of
+from scripts.directives.playground import missing_notice
 from scripts.directives.traces import trace
 from snippets.exercises import catalog, checker, pace
 from snippets.exercises.case import task
@@ -20,7 +21,7 @@ DEMONSTRATION = 'if __name__ == "__main__":\n'
 @directive
 def exercise_table(page: Page) -> str:
     """Every exercise, under its lesson, in the order of the path."""
-    parts = []
+    parts = ['<p class="exercise-progress"></p>', ""]
     for lesson, exercises in catalog.by_lesson().items():
         parts += [f"### After {_link(page, 'lessons', lesson)}", ""]
         parts += [_item(page, exercise) for exercise in exercises] + [""]
@@ -53,19 +54,31 @@ def picture_code(exercise: Exercise) -> str:
 
 @directive
 def exercise_start(page: Page) -> str:
-    """The commands, and the starter file and the budgets folded away."""
+    """The starter, which becomes an editor, and the commands and budgets folded away."""
     exercise = _of(page)
     file = exercise.starter.name
+    notice = missing_notice()
+    editor = "" if notice else f'data-exercise="{exercise.name}" data-file="{file}" '
     start = textwrap.dedent(f"""\
-        ```bash
-        triton-measured exercise start {exercise.name}
-        triton-measured exercise check {file}
+        {notice}
+        <div {editor}markdown>
+
+        ```python
+        --8<-- "{exercise.starter.relative_to(includes.BASE).as_posix()}"
         ```
 
-        ??? note "The starter file, `{file}`"
+        </div>
 
-            ```python
-            --8<-- "{exercise.starter.relative_to(includes.BASE).as_posix()}"
+        {_solved_mark(exercise)}
+
+        ??? note "On your own machine"
+
+            [With the package installed](../install.md), these commands write the
+            starter and judge it. The second also takes a file downloaded from here.
+
+            ```bash
+            triton-measured exercise start {exercise.name}
+            triton-measured exercise check {file}
             ```
         """)
     folded = textwrap.indent(budgets(exercise), "    ")
@@ -122,7 +135,14 @@ def _of(page: Page) -> Exercise:
 
 def _item(page: Page, exercise: Exercise) -> str:
     link = _link(page, "exercises", exercise.name)
-    return f"- {link} ({exercise.level}). {exercise.summary}"
+    return f"- {link} ({exercise.level}). {exercise.summary} {_solved_mark(exercise)}"
+
+
+def _solved_mark(exercise: Exercise) -> str:
+    """run.js shows it to a reader who has solved the exercise in the page."""
+    return (
+        f'<span data-solved="{exercise.name}" data-search-exclude hidden>Solved</span>'
+    )
 
 
 def _link(page: Page, folder: str, name: str) -> str:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from scripts import cache, fences, includes
-from scripts.in_page.trial import Trials
+from scripts.in_page import build
 from snippets.paths import PACKAGE, SITE
 
 FOLDER = "assets/scripts"  # in the built site
@@ -23,7 +23,7 @@ MAIN = 'if __name__ == "__main__":\n'
 TRACED = re.compile(r'\{\{ trace\(\s*"""(.*?)"""(.*?)\}\}', re.DOTALL)
 # The elements of all the launches' tensors, and their loads and stores: what is easy to
 # read, and the most that still answers at once.
-SMALL, LARGEST = (1_500, 150), (12_000, 400)
+SMALL, LARGEST = (1_500, 150), (50_000, 400)
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,11 @@ class Example:
     bugs: bool = False
 
 
-def with_controls(markdown: str, trials: Trials, downloads: dict[str, str]) -> str:
+def with_controls(markdown: str, downloads: dict[str, str]) -> str:
     """The page, with `data-run` on each such block. Its script joins `downloads`."""
     lines, blocks = markdown.split("\n"), fences.find(markdown)
     for block, output in _with_outputs(blocks):
-        if (found := _script(block, output, markdown, trials)) is None:
+        if (found := _script(block, output, markdown)) is None:
             continue
         text = json.dumps(found)
         name = cache.digest([text])[:12]
@@ -61,28 +61,23 @@ def _with_outputs(blocks: list[fences.Fence]) -> Iterator[tuple[fences.Fence, An
 
 
 def _script(
-    block: fences.Fence, output: str | None, markdown: str, trials: Trials
+    block: fences.Fence, output: str | None, markdown: str
 ) -> dict[str, Any] | None:
-    """What the editor opens, at which line, and what a run of it prints."""
+    """What the editor opens, under what name, and at which line."""
     included = [includes.target(line) for line in block.body.splitlines()]
     if len(included) == 1 and included[0]:
         path, section = included[0]
         if path.is_relative_to(PACKAGE / "kernels"):
-            return _for_kernel(path, section, markdown, trials)
+            return for_kernel(path, section, markdown)
     elif output and not any(included) and re.search("snippets|triton", block.body):
-        reply = trials.reply(block.body, "example.py")
+        reply = build.current.reply(block.body, "example.py")
         if _as_shown(reply, Example(block.body, output)) and _size(reply, LARGEST) <= 1:
-            return _opened(block.body, "example.py", 1, reply)
+            return {"source": block.body, "file": "example.py", "line": 1}
     return None
 
 
-def _opened(source: str, file: str, line: int, reply: dict[str, Any]) -> dict[str, Any]:
-    return {"source": source, "file": file, "line": line, "output": reply["output"]}
-
-
-def _for_kernel(
-    path: Path, section: str | None, markdown: str, trials: Trials
-) -> dict[str, Any] | None:
+def for_kernel(path: Path, section: str | None, markdown: str) -> dict[str, Any] | None:
+    """A listing's file, with the first input that is small, or else the smallest."""
     definitions, _, own = includes.read(path).partition(MAIN)
     first, shown = _shown_functions(path, section)
     module = ".".join(path.relative_to(includes.BASE).with_suffix("").parts)
@@ -91,11 +86,12 @@ def _for_kernel(
         imports, code = _rearranged(example.code, module, definitions)
         source = f"{definitions.rstrip()}\n\n\n{MAIN}"
         source += textwrap.indent("".join(imports) + code, "    ")
-        reply = trials.reply(source, path.name)
+        reply = build.current.reply(source, path.name)
         if _as_shown(reply, example) and shown & _reached(source, reply["kernels"]):
-            fits.append((_size(reply, LARGEST), _opened(source, path.name, first, reply)))
+            script = {"source": source, "file": path.name, "line": first}
+            fits.append((_size(reply, LARGEST), script))
             if _size(reply, SMALL) <= 1:
-                return fits[-1][1]
+                return script
     size, smallest = min(fits, key=lambda fit: fit[0], default=(0, None))
     return smallest if size <= 1 else None
 
@@ -118,7 +114,9 @@ def _shown_functions(path: Path, section: str | None) -> tuple[int, set[str]]:
     text = path.read_text("utf-8")
     lines = text.splitlines()
     start, end = (
-        next((i for i, line in enumerate(lines) if f"[{edge}:{section}]" in line), usual)
+        next(
+            (i for i, line in enumerate(lines) if f"[{edge}:{section}]" in line), usual
+        )
         for edge, usual in (("start", 0), ("end", len(lines)))
     )
     shown = {
@@ -147,13 +145,17 @@ def _names(node: ast.AST) -> set[str]:
     return {one.id for one in ast.walk(node) if isinstance(one, ast.Name)}
 
 
+def lessons() -> list[str]:
+    return [path.read_text("utf-8") for path in sorted(SITE.glob("docs/lessons/*.md"))]
+
+
 def _examples(module: str, own: str, markdown: str) -> Iterator[Example]:
     """Inputs for a kernel file, those that the reader has before them first."""
-    lessons = [x.read_text("utf-8") for x in sorted(SITE.glob("docs/lessons/*.md"))]
     here, elsewhere = (
         [one for page in pages for one in _on(page) if f"from {module} " in one.code]
-        for pages in ([markdown], lessons)
+        for pages in ([markdown], lessons())
     )
+    yield from (one for one in here if one.bugs)
     yield from (one for one in here if one.output)
     if own:
         yield Example(own)

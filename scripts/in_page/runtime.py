@@ -1,6 +1,5 @@
 """What a browser downloads to run a kernel: the fetched packages, and our own code."""
 
-import functools
 import hashlib
 import json
 import shutil
@@ -37,16 +36,6 @@ def own_code() -> bytes:
     return archives.zipped(
         {x.relative_to(PACKAGE.parent).as_posix(): x.read_bytes() for x in paths}
     )
-
-
-@functools.cache
-def why_missing() -> str:
-    """Nothing, once the packages are fetched. Each build clears this cache."""
-    try:
-        packages.fetched()
-    except packages.FetchError as error:
-        return str(error)
-    return ""
 
 
 def install(folder: Path) -> None:

@@ -43,7 +43,9 @@ class Trials(ExitStack):
         print(request, file=node.stdin, flush=True)
         if not (reply := node.stdout.readline()):
             self.close()
-            raise packages.FetchError("Pyodide stopped under Node: see its error above")
+            raise packages.RuntimeMissingError(
+                "Pyodide stopped under Node: see its error above"
+            )
         return reply
 
     def _start(self) -> subprocess.Popen[str]:

@@ -74,6 +74,7 @@ EXPRESSIONS = [
     torch.cat([x, z], d); torch.concat([x, y]); torch.stack([x, z], d); x.triu(k - 2)
     x.repeat(k, 1, 2); x.repeat_interleave(k, d); x.sort(dim=d, stable=True)
     x.argsort(dim=d, descending=True, stable=True); x.topk(k, d).values
+    x.nan_to_num().unique(); x.diff(dim=d)
     x.clamp(s); x.clip(-1, s); x.clamp_min(s); x.clamp_max(s); x.clamp_(max=s)
     torch.where(z > 0, x, y); torch.where(z > 0, s, x); x.where(z > 0, s)
     x.masked_fill(y > 0, s); x.masked_fill_(z > 0, s); x.isclose(z, 0.5, 0.1)

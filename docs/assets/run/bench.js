@@ -20,7 +20,7 @@ function inert(html) {
     RETURN_DOM_FRAGMENT: true,
   });
   for (const element of page.querySelectorAll("[style]")) {
-    if (!/^(--[\w-]+:[\w\s.,%/-]*;?\s*|(width|grid-[\w-]+):[\w\s.%/-]*;?\s*)*$/.test(element.getAttribute("style"))) element.removeAttribute("style");
+    if (!/^(--[\w-]+:[\w.]+(;|$))*$/.test(element.getAttribute("style"))) element.removeAttribute("style");
   }
   for (const heading of page.querySelectorAll("h2")) {
     heading.replaceWith(Object.assign(document.createElement("p"), { className: "launch-name", textContent: heading.textContent }));

@@ -11,9 +11,8 @@ const opened = new Map();
 export async function mount(place, options) {
   await styled;
   if (place.dataset.run) return listing(place, options);
-  const data = JSON.parse(place.dataset.exercise ?? place.dataset.playground);
   const plain = [...place.children];
-  await (place.dataset.exercise ? exercise : playground)(place, data, options);
+  await (place.dataset.exercise ? exercise : playground)(place, options);
   plain.forEach((element) => element.remove());
 }
 
@@ -46,7 +45,8 @@ async function listing(block, { offer }) {
   bench.run();
 }
 
-function exercise(place, { name, file, starter }, { keyOf, markSolved }) {
+function exercise(place, { keyOf, markSolved }) {
+  const { exercise: name, file } = place.dataset, starter = place.querySelector("code").textContent;
   const store = new Store(keyOf), slot = `answer:${name}`;
   const saved = () => store.get(slot) ?? starter;
   const bench = new Bench(place, {
@@ -68,7 +68,8 @@ function exercise(place, { name, file, starter }, { keyOf, markSolved }) {
 }
 
 // Each starter keeps its own edits. Code from a link is kept in the address alone.
-async function playground(place, starters, { keyOf }) {
+async function playground(place, { keyOf }) {
+  const starters = JSON.parse(place.dataset.playground);
   const LINKED = "From the link";
   const store = new Store(keyOf);
   let linked = null, chosen = store.get("playground");

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from snippets.browser.lacking import partial_module
+from snippets.browser.lacking import MissingNameError, partial_module
 from snippets.browser.tensors import (
     devices,
     draws,
@@ -50,6 +50,16 @@ class _Context(SimpleNamespace):
     mark_non_differentiable = set_materialize_grads = mark_dirty
 
 
+class Module:
+    """`torch.nn.Module`, as a holder of `forward`. It has no parameters."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.forward(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        raise MissingNameError(f"Module.{name}")
+
+
 @contextlib.contextmanager
 def _no_gradients() -> Iterator[None]:
     yield
@@ -78,7 +88,7 @@ def reset() -> None:
 def modules() -> list[ModuleType]:
     """`torch` first, and then what is under it."""
     inner = {
-        "nn": {},
+        "nn": {"Module": Module},
         "nn.functional": functional.NAMES,
         "testing": {"assert_close": public("assert_close", printing.assert_close)},
         "overrides": {"TorchFunctionMode": TorchFunctionMode},

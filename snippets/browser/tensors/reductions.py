@@ -190,6 +190,18 @@ def topk(x: Tensor, k: int, dim: int = -1, largest: bool = True) -> Found:
     return Found(*(one.narrow(dim, 0, k).contiguous() for one in sort(x, dim, largest)))
 
 
+@both
+def unique(x: Tensor) -> Tensor:
+    return made(np.unique(x._values, equal_nan=False), x.dtype)
+
+
+@both
+def diff(x: Tensor, *, dim: int = -1) -> Tensor:
+    n = max(x.shape[dim] - 1, 0)
+    later, earlier = x.narrow(dim, x.shape[dim] - n, n), x.narrow(dim, 0, n)
+    return later - earlier if x.dtype.rank else later ^ earlier
+
+
 def _same_type(*tensors: Tensor) -> DType:
     if len({x.dtype for x in tensors}) != 1:
         kinds = " and ".join(str(x.dtype) for x in tensors)
