@@ -54,7 +54,7 @@ def picture_code(exercise: Exercise) -> str:
 
 @directive
 def exercise_start(page: Page) -> str:
-    """The starter, which becomes an editor, and the commands and budgets folded away."""
+    """The starter, to become an editor, with the commands and budgets folded away."""
     exercise = _of(page)
     file = exercise.starter.name
     notice = missing_notice()

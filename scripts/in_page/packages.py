@@ -1,4 +1,4 @@
-"""Fetch Pyodide, the wheels and the editor with npm and pip, and keep what is served."""
+"""Fetch Pyodide, the wheels and the editor, with npm and pip. Keep what is served."""
 
 import base64
 import gzip

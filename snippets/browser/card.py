@@ -35,6 +35,10 @@ def pretended(note: Callable[[str], None]) -> Iterator[None]:
     def nothing(*args: Any) -> None:
         pass
 
+    def uncompiled(function: Any = None, **options: Any) -> Any:
+        note("torch.compile was left out: the code that it was given ran as written.")
+        return function or uncompiled
+
     event = SimpleNamespace(record=nothing, synchronize=nothing, elapsed_time=untimed)
     answers = {
         "is_available": True,
@@ -58,6 +62,7 @@ def pretended(note: Callable[[str], None]) -> Iterator[None]:
     )
     with ExitStack() as stack:
         stack.enter_context(mock.patch.dict(vars(torch.cuda), cuda))
+        stack.enter_context(mock.patch("torch.compile", uncompiled, create=True))
         stack.enter_context(triton_hooks.active_driver(driver))
         for name, replacement in timing.patches(note).items():
             stack.enter_context(mock.patch(name, replacement))

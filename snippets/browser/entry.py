@@ -96,7 +96,7 @@ def _check(asked: dict[str, Any], file: str) -> Reply:
         reply.marks = [(verdict.line, verdict.problem)] if verdict.line else []
         if known := catalog.match(verdict.problem):  # the verdict gives its cause
             reply.entry = known.address
-    if verdict.trace and verdict.trace.n_launches:
+    if verdict.trace and _has_a_story(verdict.trace):
         reply.figure = embedded(verdict.trace)
     return reply
 
@@ -118,9 +118,13 @@ def _run(asked: dict[str, Any], file: str) -> Reply:
     reply.bugs, reply.accesses = len(trace.findings), len(trace.accesses)
     reply.kernels = [launch.kernel for launch in trace.launches]
     reply.elements = sum(view.numel for one in trace.launches for view in one.tensors)
-    if trace.n_launches or trace.notes:
+    if _has_a_story(trace) or (trace.n_launches and not reply.failure):
         reply.figure = embedded(trace)
     return reply
+
+
+def _has_a_story(trace: Trace) -> bool:
+    return bool(trace.traffic.bytes_moved or trace.findings or trace.notes)
 
 
 def _describe(error: BaseException, file: str, trace: Trace, reply: Reply) -> None:

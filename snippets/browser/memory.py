@@ -15,8 +15,6 @@ ALIGNMENT = 512  # as on a card
 class Storage:
     """The bytes that a tensor shares with its views."""
 
-    _addressed: "weakref.WeakValueDictionary[int, Storage]"
-    _addressed = weakref.WeakValueDictionary()
     _next_address = 2**32
 
     def __init__(self, data: np.ndarray) -> None:
@@ -39,7 +37,7 @@ class Storage:
         if not self._address:
             self._address = Storage._next_address
             Storage._next_address += (self.data.size // ALIGNMENT + 2) * ALIGNMENT
-            self._addressed[self._address] = self
+            _addressed[self._address] = self
         return self._address
 
     def cpu(self) -> "Storage":
@@ -49,6 +47,9 @@ class Storage:
     def copy_(self, other: "Storage") -> None:
         if other is not self:
             self.data[...] = other.data
+
+
+_addressed = weakref.WeakValueDictionary[int, Storage]()
 
 
 def check_size(n_bytes: int) -> None:
@@ -66,7 +67,7 @@ def resolve(
     left = np.ones(addresses.shape, bool)
     while left.any():
         first = int(addresses[left.argmax()])
-        live = dict(Storage._addressed)
+        live = dict(_addressed)
         start = max((one for one in live if one <= first), default=0)
         n_bytes = live[start].nbytes() if start else 0
         n_bytes -= n_bytes % dtype.itemsize

@@ -59,28 +59,29 @@ EXPRESSIONS = [
     x.long().bitwise_left_shift(k); x.long().bitwise_right_shift(k); x.int() << k
     x.to(y.dtype); x.to(y); x.type_as(y); x.copy_(y); x.fill_(s); x.add_(s); x.numpy()
     x.float().clamp(-400, 400).to(torch.float8_e4m3fn).float()
-    (x.float() * 900).to(torch.float8_e5m2).float(); x.view(torch.uint8); x.view(y.dtype)
-    x.view(-1); x.view(k, -1); x.view(1, *x.shape, 1); x.reshape(-1, k); x.view_as(z)
-    x.reshape_as(z); x.flatten(d); x.unflatten(d, (1, -1)); x.transpose(0, d)
-    x.swapaxes(d, -1); x.permute(*reversed(range(x.ndim))); x.expand(k, *x.shape)
-    y.expand_as(x); x.select(d, k); x.narrow(d, 1, k); x.split(k, d); x.chunk(k, d)
-    x.tensor_split(k, d); x.tensor_split([1, k], d); x.as_strided((k,), (2,))
-    x[k]; x[-k]; x[1:]; x[::k]; x[-k:, None]; x[..., k:1]; x[None, ..., 0]; x[:, 0]
-    x[z > 0]; x[[0, -1]]; x[:, [0, 0]]; x[[0], ..., [0, -1]]; x[0, :, [0]]
-    x[torch.tensor([[0], [-1]])]; x[range(len(x)), torch.zeros(len(x)).long()]
-    x.__setitem__(0, s); x.__setitem__(z > 0, s); x.__setitem__(..., y)
-    x.__setitem__([0], z[:1]); x.gather(d, torch.zeros_like(x).long())
-    x.index_select(d, torch.tensor([0, 0])); x.nonzero(as_tuple=True); x.flip(d)
-    torch.cat([x, z], d); torch.concat([x, y]); torch.stack([x, z], d); x.triu(k - 2)
-    x.repeat(k, 1, 2); x.repeat_interleave(k, d); x.sort(dim=d, stable=True)
-    x.argsort(dim=d, descending=True, stable=True); x.topk(k, d).values
-    x.nan_to_num().unique(); x.diff(dim=d)
-    x.clamp(s); x.clip(-1, s); x.clamp_min(s); x.clamp_max(s); x.clamp_(max=s)
+    (x.float() * 900).to(torch.float8_e5m2).float(); x.view(torch.uint8)
+    x.view(y.dtype); x.view(-1); x.view(k, -1); x.view(1, *x.shape, 1); x.reshape(-1, k)
+    x.view_as(z); x.reshape_as(z); x.flatten(d); x.unflatten(d, (1, -1))
+    x.transpose(0, d); x.swapaxes(d, -1); x.permute(*reversed(range(x.ndim)))
+    x.expand(k, *x.shape); y.expand_as(x); x.select(d, k); x.narrow(d, 1, k)
+    x.split(k, d); x.chunk(k, d); x.tensor_split(k, d); x.tensor_split([1, k], d)
+    x.as_strided((k,), (2,)); x[k]; x[-k]; x[1:]; x[::k]; x[-k:, None]; x[..., k:1]
+    x[None, ..., 0]; x[:, 0]; x[z > 0]; x[[0, -1]]; x[:, [0, 0]]; x[[0], ..., [0, -1]]
+    x[0, :, [0]]; x[torch.tensor([[0], [-1]])]
+    x[range(len(x)), torch.zeros(len(x)).long()]; x.__setitem__(0, s)
+    x.__setitem__(z > 0, s); x.__setitem__(..., y); x.__setitem__([0], z[:1])
+    x.gather(d, torch.zeros_like(x).long()); x.index_select(d, torch.tensor([0, 0]))
+    x.nonzero(as_tuple=True); x.flip(d); torch.cat([x, z], d); torch.concat([x, y])
+    torch.stack([x, z], d); x.triu(k - 2); x.repeat(k, 1, 2); x.repeat_interleave(k, d)
+    x.sort(dim=d, stable=True); x.argsort(dim=d, descending=True, stable=True)
+    x.topk(k, d).values; x.nan_to_num().unique(); x.diff(dim=d); x.clamp(s)
+    x.clip(-1, s); x.clamp_min(s); x.clamp_max(s); x.clamp_(max=s)
     torch.where(z > 0, x, y); torch.where(z > 0, s, x); x.where(z > 0, s)
     x.masked_fill(y > 0, s); x.masked_fill_(z > 0, s); x.isclose(z, 0.5, 0.1)
-    torch.allclose(x, x + 1e-6); x.sum((0, d)); x.sum(dtype=torch.float64); x.sum(axis=d)
-    x.var(d, correction=0); x.std(d, unbiased=False); x.norm(1, d); x.norm(torch.inf)
-    x @ z.mT; x.matmul(z.mT); x.mm(z.T); x.bmm(z.mT); x.mv(z[0]); x.dot(z); x.outer(z)
+    torch.allclose(x, x + 1e-6); x.sum((0, d)); x.sum(dtype=torch.float64)
+    x.sum(axis=d); x.var(d, correction=0); x.std(d, unbiased=False); x.norm(1, d)
+    x.norm(torch.inf); x @ z.mT; x.matmul(z.mT); x.mm(z.T); x.bmm(z.mT); x.mv(z[0])
+    x.dot(z); x.outer(z)
     torch.einsum('...i,...i->...', x.float(), z.float()).contiguous()
     torch.broadcast_shapes(x.shape, y.shape); torch.promote_types(x.dtype, y.dtype)
     torch.empty_like(x).stride(); torch.full_like(x, s); x.new_empty(k, 2).stride()
@@ -93,18 +94,22 @@ EXPRESSIONS = [
     torch.from_numpy(x.numpy()); torch.finfo(x.dtype).max; torch.finfo(x.dtype).eps
     torch.finfo(x.dtype).tiny; torch.iinfo(x.dtype).min; torch.is_tensor(s)
     torch.rand(k, 7); torch.randn(k, 7); torch.randn(k, 9, dtype=x.dtype)
-    torch.rand(k, dtype=x.dtype); torch.rand_like(x); torch.randn_like(x); x.uniform_(-1, 2)
-    x.normal_(1, 2); torch.randint(-k, 9, x.shape); torch.randint(2**30, (k,))
-    torch.randperm(5 * k); [torch.randn(k), torch.randn(3), torch.rand(2), torch.randn(40)]
+    torch.rand(k, dtype=x.dtype); torch.rand_like(x); torch.randn_like(x)
+    x.uniform_(-1, 2); x.normal_(1, 2); torch.randint(-k, 9, x.shape)
+    torch.randint(2**30, (k,)); torch.randperm(5 * k)
+    [torch.randn(k), torch.randn(3), torch.rand(2), torch.randn(40)]
     torch.randn(k, generator=torch.Generator().manual_seed(k))
-    F.gelu(x, approximate='tanh'); F.relu(x); F.sigmoid(x); F.tanh(x); F.softmax(x, dim=d)
-    F.log_softmax(x, d); F.layer_norm(x, x.shape[-1:], z.flatten()[: x.shape[-1]])
+    F.gelu(x, approximate='tanh'); F.relu(x); F.sigmoid(x); F.tanh(x)
+    F.softmax(x, dim=d); F.log_softmax(x, d)
+    F.layer_norm(x, x.shape[-1:], z.flatten()[: x.shape[-1]])
     F.rms_norm(x, x.shape[-1:]).contiguous(); torch.layer_norm(x, x.shape)
     torch.rms_norm(x, x.shape, z).contiguous(); F.linear(x, z); F.linear(x, z, z[:, 0])
-    F.pad(x, (k, 1), value=2); F.cross_entropy(x, torch.arange(len(x)) % 2, ignore_index=k)
+    F.pad(x, (k, 1), value=2)
+    F.cross_entropy(x, torch.arange(len(x)) % 2, ignore_index=k)
     F.cross_entropy(x, torch.zeros(len(x)).long(), reduction='none')
-    F.scaled_dot_product_attention(*[x.nan_to_num(1, 1, 1)] * 3, is_causal=k > 1).contiguous()
-    torch.testing.assert_close(x, x + 1e-6); torch.testing.assert_close(x, z, rtol=1, atol=1)
+    F.scaled_dot_product_attention(*[x.sign()] * 3, is_causal=k > 1).contiguous()
+    torch.testing.assert_close(x, x + 1e-6)
+    torch.testing.assert_close(x, z, rtol=1, atol=1)
     """.replace("\n", ";").split(";"),
 ]
 EXPRESSIONS = [text.strip() for text in EXPRESSIONS if text.strip()]

@@ -25,6 +25,7 @@ function inert(html) {
   for (const heading of page.querySelectorAll("h2")) {
     heading.replaceWith(Object.assign(document.createElement("p"), { className: "launch-name", textContent: heading.textContent }));
   }
+  page.querySelectorAll("table").forEach((table) => table.classList.add("plain")); // not the theme's
   return page;
 }
 
@@ -48,11 +49,11 @@ export class Bench {
       this.clear();
       this.say("Reset. Undo, with Ctrl+Z, brings your version back.");
     });
+    const about = add(this.element, "p", { className: "bench-hint" });
     this.status = add(this.element, "p", { className: "bench-status", role: "status" });
     this.progress = add(this.element, "progress", { hidden: true, ariaLabel: "Loading Python" });
     this.warning = add(this.element, "p", { className: "bench-warning", role: "status" });
     this.result = add(this.element, "div", { className: "bench-result" });
-    const about = add(this.element, "p", { className: "bench-hint" });
     about.append(`${hint} Ctrl+Enter ${verb.toLowerCase()}s; Escape and then Tab leaves the editor. This is Triton's interpreter in your browser, with `);
     add(about, "a", { href: new URL("playground.html#what-the-page-lacks", root), textContent: "no compiler and no GPU" });
     about.append(".");
@@ -128,6 +129,18 @@ export class Bench {
     return add(this.result, "pre", { className, textContent, ariaLabel, role: "group", tabIndex: 0 });
   }
 
+  #draw(figure, verdict) {
+    // The tracer's own verdict knows nothing of values and budgets.
+    if (verdict) figure.querySelector(".trace-report > p > b")?.replaceChildren("The failing case.");
+    this.result.append(figure);
+    for (const box of this.result.querySelectorAll(".panels")) {
+      const bug = box.querySelector(".stray, .twice, .unwritten");
+      if (bug) box.scrollTop = bug.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 2;
+    }
+    // The player takes up any figure that is new each time that it is run.
+    add(this.result, "script", { src: new URL("assets/trace.js", root) });
+  }
+
   #show({ verdict, solved, failure, cause, entry, marks, figure, bugs }, unchanged) {
     if (verdict) this.#text(solved ? "verdict solved" : "verdict", "Verdict", verdict);
     if (failure) this.#text("failure", "Error", failure);
@@ -142,11 +155,7 @@ export class Bench {
       }
       if (marks.length) this.editor.reveal(Math.max(marks[0][0] - 4, 1));
     }
-    if (figure) {
-      this.result.append(inert(figure));
-      // The player takes up any figure that is new each time that it is run.
-      add(this.result, "script", { src: new URL("assets/trace.js", root) });
-    }
+    if (figure) this.#draw(inert(figure), verdict);
     if (verdict) this.say(solved ? "Solved." : "Not solved yet.");
     else if (failure) this.say("It stopped with an error.");
     else this.say(bugs ? `It has ${bugs} ${bugs > 1 ? "bugs" : "bug"}.` : "Done.");

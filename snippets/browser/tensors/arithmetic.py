@@ -53,7 +53,7 @@ def _operand(x: Any, dtype: DType, exact: bool) -> np.ndarray:
 
 
 def elementwise(compute: Callable[..., Any], gives: str, *operands: Any) -> Tensor:
-    """`gives` is "same", "float" or "bool". "exact" rounds numbers to the type first."""
+    """`gives` is "same", "float" or "bool". "exact" first rounds a number."""
     tensors, dtype = (
         [x for x in operands if isinstance(x, Tensor)],
         result_type(*operands),

@@ -60,6 +60,17 @@ class Module:
         raise MissingNameError(f"Module.{name}")
 
 
+def operator(name: str, /, *, mutates_args: Any, **options: Any) -> Any:
+    """`custom_op` and `triton_op`. Only the compiler and autograd read the rest."""
+
+    def decorate(function: Any) -> Any:
+        for part in ("fake", "autograd"):
+            setattr(function, f"register_{part}", lambda given, **options: given)
+        return function
+
+    return decorate
+
+
 @contextlib.contextmanager
 def _no_gradients() -> Iterator[None]:
     yield
@@ -94,6 +105,11 @@ def modules() -> list[ModuleType]:
         "overrides": {"TorchFunctionMode": TorchFunctionMode},
         "autograd": {"Function": Function, "grad": lacks(GRADIENTS)},
         "autograd.function": {"once_differentiable": lambda function: function},
+        "library": {
+            "custom_op": operator,
+            "triton_op": operator,
+            "wrap_triton": lambda kernel: kernel,
+        },
         "version": {"hip": None, "cuda": None},
         "cuda": {"is_available": lambda: False},
     }
