@@ -3,7 +3,6 @@
 import functools
 import os
 import re
-import sysconfig
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
@@ -33,7 +32,7 @@ def python_environment(**variables: str) -> dict[str, str]:
 
 # The parts of this package that run a reader's code, as against those that it teaches.
 _MACHINERY = (
-    "checking compiling ops profiling running runtime simulator torch_hooks "
+    "browser checking compiling ops profiling running runtime simulator torch_hooks "
     "triton_hooks"
 )
 _LIBRARIES = ("torch", "triton", "numpy", "_pytest", "pluggy", "IPython")
@@ -47,4 +46,4 @@ def is_readers(file: str) -> bool:
         return part.removesuffix(".py") not in _MACHINERY.split()
     if installed := re.match(r".*/(?:site|dist)-packages/([^/]+)", file):
         return installed[1] not in _LIBRARIES
-    return not file.startswith(("<frozen", f"{sysconfig.get_path('stdlib')}/"))
+    return not file.startswith(("<frozen", f"{Path(functools.__file__).parent}/"))

@@ -11,7 +11,7 @@ import torch
 from triton.backends.compiler import GPUTarget
 
 from snippets import triton_hooks
-from snippets.browser.lacking import partial_module
+from snippets.browser.lacking import NeedsInstallError, partial_module
 from snippets.compiling.cards import H100
 from snippets.running import timing
 
@@ -22,6 +22,14 @@ CARD = {
     "multi_processor_count": H100.sm_count,
     "warp_size": 32,
 }
+
+
+class _FromTheDriver:
+    def __getitem__(self, name: str) -> int:
+        known = {"multiprocessor_count": H100.sm_count, "warpSize": 32}
+        if name not in known:
+            raise NeedsInstallError(f"the card's {name}")
+        return known[name]
 
 
 @contextmanager
@@ -40,7 +48,12 @@ def pretended(note: Callable[[str], None]) -> Iterator[None]:
         return function or uncompiled
 
     event = SimpleNamespace(record=nothing, synchronize=nothing, elapsed_time=untimed)
+    waits = dict.fromkeys(("synchronize", "wait_stream", "wait_event"), nothing)
     answers = {
+        **dict.fromkeys(
+            ("Stream", "current_stream"), partial_module("Stream", **waits)
+        ),
+        **dict.fromkeys(("device", "stream"), nullcontext()),
         "is_available": True,
         "is_bf16_supported": True,
         "device_count": 1,
@@ -48,7 +61,6 @@ def pretended(note: Callable[[str], None]) -> Iterator[None]:
         "get_device_name": CARD["name"],
         "get_device_capability": H100.capability,
         "get_device_properties": partial_module("the card's properties", **CARD),
-        "device": nullcontext(),
         "Event": event,
         **dict.fromkeys(("synchronize", "set_device", "empty_cache")),
     }
@@ -57,6 +69,7 @@ def pretended(note: Callable[[str], None]) -> Iterator[None]:
     driver = partial_module(
         "triton.runtime.driver.active",
         get_active_torch_device=lambda: torch.device("cuda", 0),
+        utils=SimpleNamespace(get_device_properties=lambda device: _FromTheDriver()),
         get_current_device=lambda: 0,
         get_current_target=lambda: GPUTarget("cuda", 90, 32),
     )

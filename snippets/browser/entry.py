@@ -26,6 +26,7 @@ from snippets.errors import UserError
 from snippets.exercises.judge import judge
 from snippets.exercises.verdict import Mistake
 from snippets.pitfalls.errors import catalog
+from snippets.simulator.findings import StoppedError
 from snippets.simulator.tracer import tracing
 from snippets.simulator.traces import Trace
 
@@ -136,7 +137,7 @@ def _describe(error: BaseException, file: str, trace: Trace, reply: Reply) -> No
         error = error.__cause__
         frames.extend(traceback.extract_tb(error.__traceback__))
     own = [(one.lineno or 0, one.line) for one in frames if one.filename == file]
-    if getattr(error, "finding", None) in trace.findings:
+    if isinstance(error, StoppedError):
         trace.note("The script was stopped there, so later bugs are not yet known.")
         return
     if isinstance(error, SystemExit) and error.code in (None, 0):

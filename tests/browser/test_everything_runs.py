@@ -12,7 +12,7 @@ from scripts import fences, includes
 from scripts.in_page import listings
 from snippets.exercises import catalog, checker
 from snippets.running.stand_in import gpu_stand_in
-from snippets.simulator.findings import OutOfBoundsError
+from snippets.simulator.findings import StoppedError
 from snippets.simulator.tracer import tracing
 from tests.browser.bench import ASK
 from tests.support import ROOT
@@ -47,7 +47,7 @@ def controls(site, page):
 def printed_when_installed(path, capsys):
     """With the real torch, and the real C++ part of Triton."""
     torch.manual_seed(0)
-    with suppress(OutOfBoundsError), tracing(), gpu_stand_in(lambda note: None):
+    with suppress(StoppedError), tracing(), gpu_stand_in(lambda note: None):
         exec(compile(path.read_text("utf-8"), path, "exec"), {"__name__": "__main__"})
     return capsys.readouterr().out
 

@@ -1,6 +1,6 @@
 """A device is only a label here, so that a script written for a GPU runs unchanged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from snippets.browser.lacking import NeedsInstallError
@@ -19,6 +19,14 @@ class Device:
         self.index = int(number) if number else index
         if self.type not in ("cpu", "cuda") or self.index:
             raise NeedsInstallError(f"the device {self}")
+
+    def __enter__(self) -> "Device":
+        settings.outer_devices.append(settings.device)
+        settings.device = named(self)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        settings.device = settings.outer_devices.pop()
 
     def __str__(self) -> str:
         return self.type if self.index is None else f"{self.type}:{self.index}"
@@ -41,6 +49,7 @@ class Settings:
     """What a script can switch."""
 
     device: Device = CPU
+    outer_devices: list[Device] = field(default_factory=list)
     deterministic: bool = False
     warn_only: bool = False
 

@@ -70,7 +70,7 @@ class DType:
         if self is bfloat16:
             bits = values.view(np.uint32)
             rounded = (bits + (bits >> 16 & 1) + 0x7FFF) >> 16
-            values = np.where(np.isnan(values), 0x7FC0, rounded)
+            values = np.where(np.isnan(values), bits >> 16 | 0x40, rounded)
         elif self.is_bits:
             values = _float8_bits(self, values)
         return values.astype(self.stored, copy=False)

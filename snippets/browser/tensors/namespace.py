@@ -110,6 +110,7 @@ def modules() -> list[ModuleType]:
             "triton_op": operator,
             "wrap_triton": lambda kernel: kernel,
         },
+        "compiler": {"is_compiling": lambda: False},
         "version": {"hip": None, "cuda": None},
         "cuda": {"is_available": lambda: False},
     }
@@ -120,6 +121,7 @@ def modules() -> list[ModuleType]:
         **dtypes.NICKNAMES,
         **{name: getattr(math, name) for name in ("e", "inf", "nan", "pi")},
         Tensor=Tensor,
+        strided=Tensor.layout,
         Size=Size,
         Generator=draws.Generator,
         dtype=dtypes.DType,

@@ -23,6 +23,7 @@ class Tensor:
     __array_priority__ = 1000
     grad = grad_fn = None
     is_leaf = True
+    layout = "torch.strided"
     is_meta = is_sparse = is_nested = False
 
     _storage: Storage
