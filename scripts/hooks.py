@@ -133,14 +133,15 @@ def on_env(env: Environment, **_: object) -> None:
     rebuilding.remember_templates(env)
 
 
-def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
+def on_page_markdown(markdown: str, page: Page, files: Files, **_: object) -> str:
     if not page.file.src_uri.endswith(".md"):
         return markdown
     if broken := list(includes.problems(markdown)):
         raise PluginError(f"{page.file.src_uri}: {'; '.join(broken)}")
     if serving:
         rebuilding.remember_rendering(page, serving["surroundings"])
-    markdown = listings.with_controls(markdown, downloads)
+    if "assets/run.js" in files.src_uris:  # which makes the controls
+        markdown = listings.with_controls(markdown, downloads)
     expansions[page.file.src_uri] = pages.expand(markdown, _context(page))
     return expansions[page.file.src_uri].markdown
 
