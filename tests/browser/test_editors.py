@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from scripts import chromium
 from snippets.exercises import catalog, checker
 from tests.browser.bench import PATIENCE, Bench
-from tests.browser.conftest import NO_SEARCH
 from tests.browser.watching import kept_local
 
 EXERCISE = catalog.find("masked-add")
@@ -37,7 +36,6 @@ def site(built_site):
 def tab(browser, site):
     """With storage of its own, which lasts through a reload."""
     window = browser.new_context()
-    window.add_init_script(NO_SEARCH)
     tab, errors = window.new_page(), []
     tab.on("pageerror", lambda error: errors.append(error))
     with kept_local(tab, site):
@@ -201,7 +199,7 @@ def test_a_link_carries_code_but_neither_runs_it_nor_replaces_any(tab, site):
 )
 def test_without_storage_only_the_saving_is_lost(browser, site, trouble):
     with browser.new_context() as window:
-        window.add_init_script(f"{NO_SEARCH}\n{trouble}")
+        window.add_init_script(trouble)
         tab = window.new_page()
         tab.goto(site + "playground.html")
         bench, menu = Bench(tab), tab.get_by_role("combobox", name="Script")
