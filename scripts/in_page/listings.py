@@ -188,7 +188,7 @@ def _on(markdown: str) -> list[Example]:
 
 def _rearranged(code: str, module: str, definitions: str) -> tuple[list[str], str]:
     """The imports that `code` still needs inside the file `module`, and the rest."""
-    lines, imports = code.splitlines(True), []
+    lines, imports = code.splitlines(True), list[str]()
     for node in reversed(ast.parse(code).body):
         if isinstance(node, ast.Import | ast.ImportFrom):
             line = f"{ast.unparse(node)}\n"

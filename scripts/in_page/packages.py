@@ -105,6 +105,7 @@ def download(package: Package, folder: Path) -> Path:
     """The package's archive, checked against its digest."""
     into = folder / package.name
     into.mkdir()
+    done: subprocess.CompletedProcess
     if package.platform:
         wanted = f"{package.name}=={package.version}"
         options = "--no-deps --no-cache-dir --only-binary=:all: --implementation=cp"
@@ -147,7 +148,7 @@ def _served(scratch: Path) -> Files:
         "prism-code-editor": editor["LICENSE"],
         "dompurify": purifier["LICENSE"],
     }
-    libraries = {}
+    libraries: dict[str, bytes] = {}
     for package, kept in WHEELS.items():
         with zipfile.ZipFile(download(package, scratch)) as wheel:
             names = wheel.namelist()

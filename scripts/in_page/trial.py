@@ -30,7 +30,7 @@ class Trials(ExitStack):
             [packages.fetched().name, HOST, BOOT, *runtime.sources(*runtime.MACHINERY)]
         )
         request = json.dumps({"source": source, "file": file})
-        key = [self._key, request, *files_used_by(source)]
+        key: list[str | Path] = [self._key, request, *files_used_by(source)]
         return json.loads(cache.cached(key, lambda: self._ask(request)))
 
     def close(self) -> None:

@@ -64,6 +64,7 @@ def pretended(note: Callable[[str], None]) -> Iterator[None]:
         "Event": event,
         **dict.fromkeys(("synchronize", "set_device", "empty_cache")),
     }
+    cuda: dict[str, Any]
     cuda = {name: lambda *args, _is=one, **kwargs: _is for name, one in answers.items()}
     cuda |= dict.fromkeys(("manual_seed", "manual_seed_all"), torch.manual_seed)
     driver = partial_module(

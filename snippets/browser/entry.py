@@ -78,8 +78,8 @@ def answer(request: str, send: Callable[[str], None]) -> str:
     file = f"/run/{next(_runs)}/{asked['file']}"
     namespace.reset()
     with (
-        contextlib.redirect_stdout(output),  # type: ignore[type-var]
-        contextlib.redirect_stderr(output),  # type: ignore[type-var]
+        contextlib.redirect_stdout(output),
+        contextlib.redirect_stderr(output),
         mock.patch.dict(os.environ),
         mock.patch.multiple(sys, argv=[asked["file"]], stdin=io.StringIO()),
     ):

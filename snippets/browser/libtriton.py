@@ -133,7 +133,7 @@ def _compiler(*args: Any, **kwargs: Any) -> NoReturn:
 def modules() -> list[ModuleType]:
     """`triton._C` and what is under it."""
     name = "triton._C.libtriton"
-    enums = {key: enum.Enum(key, names) for key, names in ENUMS.items()}  # type: ignore[misc]
+    enums = {key: enum.Enum(key, names) for key, names in ENUMS.items()}
     annotations = dict.fromkeys(("builder", "value", "type"), object)
     ir = partial_module(f"{name}.ir", **enums, **annotations)
     functions = load, store, atomic_rmw, atomic_cas, fma_fp32, fma_fp64

@@ -21,6 +21,7 @@ def test_an_archive_with_another_hash_is_refused(tmp_path, monkeypatch):
         packages.download(packages.PYODIDE, tmp_path)
 
 
+@pytest.mark.full
 def test_a_failed_fetch_stops_only_a_strict_build(project, tmp_path, monkeypatch):
     project.write("docs/assets/run.js", "")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "empty"))
@@ -49,7 +50,9 @@ def test_only_a_block_that_gives_the_pages_output_gets_a_control():
         block("print(3)\ntorch.ones(1).requires_grad_()", "3"): False,
         KERNEL: True,
         KERNEL.replace(":kernel", ":launcher"): False,
-        KERNEL.replace("basics/add.py:kernel", "block_pointers/old_form.py:body"): False,
+        KERNEL.replace(
+            "basics/add.py:kernel", "block_pointers/old_form.py:body"
+        ): False,
     }
     downloads = {}
     try:

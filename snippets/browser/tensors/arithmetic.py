@@ -256,4 +256,4 @@ def allclose(x: Tensor, other: Tensor, *args: Any, **kwargs: Any) -> bool:
 
 @both
 def equal(x: Tensor, other: Tensor) -> bool:
-    return x.shape == other.shape and bool((x == other)._values.all())
+    return x.shape == other.shape and bool(x.eq(other)._values.all())

@@ -139,7 +139,7 @@ def scaled_dot_product_attention(
     scale = query.shape[-1] ** -0.5 if scale is None else scale
     scores = floats(query) @ floats(key).mT * scale
     if is_causal:
-        scores = np.where(np.tri(*scores.shape[-2:], dtype=bool), scores, -np.inf)
+        scores = np.where(np.tri(*scores.shape[-2:]) > 0, scores, -np.inf)
     return made(np.exp(log_shares(scores, -1)) @ floats(value), query.dtype)
 
 

@@ -297,8 +297,8 @@ for _name, _target in {
     _offer_cast(_name, _target)
 offer("type_as", lambda x, other: to(x, other), function=False)
 offer("tolist", lambda x: x._values.tolist(), function=False)
-offer("__float__", lambda x: float(item(x)))
-offer("__int__", lambda x: int(item(x)))
+offer("__float__", lambda x: float(x.item()))
+offer("__int__", lambda x: int(x.item()))
 
 
 @method

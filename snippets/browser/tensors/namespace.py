@@ -145,6 +145,6 @@ def modules() -> list[ModuleType]:
     found = {"": torch}
     for name, contents in inner.items():
         parent, _, last = name.rpartition(".")
-        found[name] = partial_module(f"torch.{name}", **contents)  # type: ignore[arg-type]
+        found[name] = partial_module(f"torch.{name}", **contents)
         setattr(found[parent], last, found[name])
     return list(found.values())

@@ -33,15 +33,15 @@ attribute("nbytes", lambda x: x.shape.numel() * x.dtype.itemsize)
 attribute("is_cuda", lambda x: x.device.type == "cuda")
 attribute("is_cpu", lambda x: x.device.type == "cpu")
 attribute("data", lambda x: x.detach())
-attribute("T", lambda x: permute(x, [*reversed(range(x.ndim))]))
-attribute("mT", lambda x: transpose(x, -2, -1) if x.ndim else x)
+attribute("T", lambda x: x.permute([*reversed(range(x.ndim))]))
+attribute("mT", lambda x: x.transpose(-2, -1) if x.ndim else x)
 
 offer("numel", lambda x: x.shape.numel())
 offer("is_floating_point", lambda x: x.dtype.is_floating_point)
 offer("is_complex", lambda x: False)
 offer("detach", lambda x: view_of(x, x.shape, x._strides))
 offer("backward", lacks(GRADIENTS), function=False)
-for _name, _body in {
+_METHODS: dict[str, Any] = {
     "dim ndimension": lambda x: x.ndim,
     "nelement": lambda x: x.shape.numel(),
     "element_size": lambda x: x.dtype.itemsize,
@@ -50,10 +50,11 @@ for _name, _body in {
     "data_ptr": lambda x: x._storage.data_ptr() + x._start * x.dtype.itemsize,
     "is_contiguous": lambda x: layouts.is_contiguous(x.shape, x._strides),
     "size": lambda x, dim=None: x.shape if dim is None else x.shape[axis(dim, x.ndim)],
-    "view_as": lambda x, other: view(x, other.shape),
-    "reshape_as": lambda x, other: reshape(x, other.shape),
-    "expand_as": lambda x, other: expand(x, other.shape),
-}.items():
+    "view_as": lambda x, other: x.view(other.shape),
+    "reshape_as": lambda x, other: x.reshape(other.shape),
+    "expand_as": lambda x, other: x.expand(other.shape),
+}
+for _name, _body in _METHODS.items():
     offer(_name, _body, function=False)
 
 
