@@ -133,7 +133,9 @@ def _shown_functions(path: Path, section: str | None) -> tuple[int, set[str]]:
 def _reached(source: str, kernels: list[str]) -> set[str]:
     """The launched kernels, what they call, and what the input hands to a launcher."""
     *definitions, main = ast.parse(source).body
-    found = {*kernels, *(_names(main) if kernels else ())}
+    # An input that makes a trace of its own hides its launches from the page's.
+    launches = kernels or "tracing" in _names(main)
+    found = {*kernels, *(_names(main) if launches else ())}
     for _ in definitions:
         for node in definitions:
             if isinstance(node, ast.FunctionDef) and node.name in found:

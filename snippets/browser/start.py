@@ -30,3 +30,5 @@ def start() -> None:
         sys.modules[module.__name__] = module
     sys.meta_path.append(_Lacking)
     importlib.import_module("snippets.runtime")
+    # An installed Triton has this by way of its back ends, which the page lacks.
+    importlib.import_module("triton.language.extra.libdevice")

@@ -1,9 +1,11 @@
 """In the browser, every block with a control and every exercise does as installed."""
 
 import html
+import itertools
 import json
 import re
 from contextlib import suppress
+from unittest import mock
 
 import pytest
 import torch
@@ -11,6 +13,7 @@ import torch
 from scripts import fences, includes
 from scripts.in_page import listings
 from snippets.exercises import catalog, checker
+from snippets.kernels.cuda_vs_triton import nvrtc
 from snippets.running.stand_in import gpu_stand_in
 from snippets.simulator.findings import StoppedError
 from snippets.simulator.tracer import tracing
@@ -19,7 +22,8 @@ from tests.support import ROOT
 
 pytestmark = [pytest.mark.interpreter, pytest.mark.xdist_group("everything-runs")]
 
-LESSONS = sorted(path.stem for path in ROOT.glob("docs/lessons/*.md"))
+DOCS = ROOT / "docs"
+PAGES = sorted(str(x.relative_to(DOCS).with_suffix("")) for x in DOCS.rglob("*.md"))
 BLOCK = re.compile(r'<div class="([^"]*highlight)"([^>]*)>(.*?)</pre>', re.DOTALL)
 
 
@@ -35,8 +39,8 @@ def ask(window, site):
 def controls(site, page):
     """Each control's script, and the output that the page shows under its block."""
     blocks = BLOCK.findall((site / f"{page}.html").read_text("utf-8"))
-    for (_, attributes, _), (classes, _, after) in zip(
-        blocks, [*blocks[1:], ("", "", "")], strict=True
+    for (_, attributes, _), (classes, _, after) in itertools.pairwise(
+        [*blocks, ("", "", "")]
     ):
         if name := re.search(r'data-run="(\w+)"', attributes):
             script = (site / listings.FOLDER / f"{name[1]}.json").read_text("utf-8")
@@ -47,7 +51,8 @@ def controls(site, page):
 def printed_when_installed(path, capsys):
     """With the real torch, and the real C++ part of Triton."""
     torch.manual_seed(0)
-    with suppress(StoppedError), tracing(), gpu_stand_in(lambda note: None):
+    no_cuda = mock.patch.object(nvrtc, "why_no_cuda", lambda: "the card is pretended")
+    with suppress(StoppedError), no_cuda, tracing(), gpu_stand_in(lambda note: None):
         exec(compile(path.read_text("utf-8"), path, "exec"), {"__name__": "__main__"})
     return capsys.readouterr().out
 
@@ -56,7 +61,7 @@ def lines(text):
     return [line.rstrip() for line in text.rstrip().splitlines()]
 
 
-@pytest.mark.parametrize("page", ["index", *(f"lessons/{name}" for name in LESSONS)])
+@pytest.mark.parametrize("page", PAGES)
 def test_each_control_gives_the_pages_output(ask, built_site, page, tmp_path, capsys):
     found = list(controls(built_site, page))
     for number, (script, shown) in enumerate(found):
@@ -68,8 +73,9 @@ def test_each_control_gives_the_pages_output(ask, built_site, page, tmp_path, ca
             path = tmp_path / f"{number}_{script['file']}"
             path.write_text(script["source"], encoding="utf-8")
             assert reply["output"] == printed_when_installed(path, capsys), path.name
-    blocks = fences.find((ROOT / f"docs/{page}.md").read_text("utf-8"))
-    if any("@triton.jit" in includes.expand(block.body) for block in blocks):
+    blocks = fences.find((DOCS / f"{page}.md").read_text("utf-8"))
+    listed = "".join(includes.expand(block.body) for block in blocks)
+    if page.startswith("lessons/") and "@triton.jit" in listed:
         assert any(script["file"] != "example.py" for script, _ in found)
 
 

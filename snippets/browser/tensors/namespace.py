@@ -61,11 +61,11 @@ class Module:
 
 
 def operator(name: str, /, *, mutates_args: Any, **options: Any) -> Any:
-    """`custom_op` and `triton_op`. Only the compiler and autograd read the rest."""
+    """`custom_op` and `triton_op`. Nothing here reads what else is registered."""
 
     def decorate(function: Any) -> Any:
-        for part in ("fake", "autograd"):
-            setattr(function, f"register_{part}", lambda given, **options: given)
+        for part in ("fake", "autograd", "autocast"):
+            setattr(function, f"register_{part}", lambda given, *args, **_: given)
         return function
 
     return decorate
