@@ -65,7 +65,7 @@ class Message:
 def messages() -> dict[str, Message]:
     """Every message by name."""
     found: dict[str, Message] = {}
-    tables = {}
+    tables: dict[str, dict] = {}
     for path in sorted(FOLDER.glob("*.toml")):
         tables |= tomllib.loads(path.read_text("utf-8"))
     for name, table in tables.items():
