@@ -39,7 +39,13 @@ def _joined(parts: list[Path]) -> str:
         for node in nodes[part]
         if not _is_heading(node) and not _is_demo(node)
     ]
-    kept = _needed(own, offered)
+    wanted = {
+        alias.name
+        for node in nodes[parts[-1]]
+        if isinstance(node, ast.ImportFrom) and _kernel_file(node)
+        for alias in node.names
+    }
+    kept = own + _needed(wanted, offered)
     bodies = []
     defined: dict[str, Path] = {}
     for part in parts:
@@ -63,12 +69,12 @@ def _joined(parts: list[Path]) -> str:
     return re.sub(r"\n{4,}", "\n\n\n", "\n\n\n".join([head, *bodies])) + "\n"
 
 
-def _needed(own: list[ast.stmt], offered: list[ast.stmt]) -> list[ast.stmt]:
-    """`own`, and all of `offered` that they lead to."""
-    used = {name for node in own for name in _names_used(node)}
-    more = [node for node in offered if _names_served(node) & used]
-    rest = [node for node in offered if node not in more]
-    return _needed(own + more, rest) if more else own
+def _needed(names: set[str], offered: list[ast.stmt]) -> list[ast.stmt]:
+    """All of `offered` that `names` lead to."""
+    found = [node for node in offered if _names_served(node) & names]
+    used = {name for node in found for name in _names_used(node)}
+    rest = [node for node in offered if node not in found]
+    return found and found + _needed(used, rest)
 
 
 def _names_served(node: ast.stmt) -> set[str]:

@@ -81,12 +81,14 @@ def test_what_adds_to_a_needed_name_is_kept_with_it(tmp_path, monkeypatch):
         "STEPS = []\nSTEPS.append(1)\nspare = json.dumps(2)\n"
         "@functools.singledispatch\ndef show(spare): return STEPS\n"
         "@show.register(str)\ndef _(x): return 'text'\n"
+        "shown = 'of this file'\npassed_on = 3\n"
     )
     (tmp_path / "main.py").write_text(
-        '"""Main."""\nfrom snippets.parts import show\nshown = show(0), show("")\n'
+        '"""Main."""\nfrom snippets.parts import show, passed_on\n'
+        'shown = show(0), show("")\n'
     )
     exec(standalone.whole_file(tmp_path / "main.py"), names := {})
-    assert names["shown"] == ([1], "text")
+    assert names["shown"] == ([1], "text") and names["passed_on"] == 3
     assert not {"spare", "json"} & names.keys()
 
 
