@@ -155,7 +155,7 @@ def _case_name(case: CaseResults, x: str | None, chart: Chart) -> str:
     """A bar's heading, or a point's place as its axis gives it, with any own name."""
     if x is None or x not in case.params:
         return chart.rename.get(case.label) or tables.case_name(case)
-    tick = short_count(case.params[x])
+    tick = short_count(float(case.params[x]))
     if not case.label.isdecimal():
         return f"{tick} ({case.label})"
     return tick if tick[-1].isdigit() else f"{tick} ({int(case.label):,})"
@@ -258,10 +258,10 @@ def _lines(
         for case, value in points:
             place = f"{_plain(chart.xlabel or x)}: {_case_name(case, x, chart)}"
             words = f"{chart.rename.get(name, name)}: {value}"
-            add_reading(axes, case.params[x], value / unit, place, words)
+            add_reading(axes, float(case.params[x]), value / unit, place, words)
     if ceiling:
-        name, value = ceiling
-        axes.axhline(value / unit, color=COLOURS["muted"], ls="--", lw=1, label=name)
+        name, limit = ceiling
+        axes.axhline(limit / unit, color=COLOURS["muted"], ls="--", lw=1, label=name)
     if chart.log_x and axes.dataLim.x0 > 0:
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_locator(ticker.LogLocator(2, numticks=7 if narrow else 14))
