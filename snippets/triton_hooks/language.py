@@ -82,7 +82,6 @@ def like_a_card(
 
     changes: list[tuple[Any, str, Any]] = [
         (_BUILDER, "__class__", Arithmetic),
-        (_BUILDER, "codegen_fns", _BUILDER.codegen_fns | {"min_dot_size": _least_dot}),
         (_MODULE, "_patch_lang", patch_all_at_the_launch),
         (_KERNELS[0], "rewrite", lambda self: rewrite(self.fn)),
         (_KERNELS[0], "run", run),
@@ -157,11 +156,6 @@ def _yielding(name: str) -> Function:
 def _shown(self: Any, show: Callable[[object], str]) -> str:
     is_pointer = self.dtype.is_ptr()
     return show(self.handle.data if is_pointer else _BUILDER.values_of(self.handle))
-
-
-def _least_dot(a: Any, b: Any) -> tuple[int, int, int]:
-    """The smallest M, N and K that the newest Triton compiles for NVIDIA's cards."""
-    return 1, 1, 256 // a.scalar.primitive_bitwidth
 
 
 def scalar(number: float, dtype: Any) -> Any:
