@@ -229,8 +229,9 @@ class Examiner:
             first = self._usual.setdefault(name, expected.usual)
             may_cancel = trial.size < 4 or trial.incoming is expanded
             usual = first if may_cancel and not trial.rescaled else 0.0
+            gross_only = trial.rescaled or trial.incoming is expanded
             if why := comparing.mismatch(
-                name, result.detach(), expected, step, usual, trial.rescaled
+                name, result.detach(), expected, step, usual, gross_only
             ):
                 is_gradient = name.endswith(".grad") and trial.lesson == "values"
                 lesson = "gradients" if is_gradient else trial.lesson

@@ -25,9 +25,11 @@ def time_on_card(path: Path, work: Work, report: Report, device: str = "cuda") -
     checked = subject.load(path)
     try:
         row = _agreement(label, checked, checked.arguments(work.size, device))
-    except torch.OutOfMemoryError:
-        row = Row(label, "skipped", "out of memory: choose a size with --large")
+    except Exception as error:  # from `inputs` or `reference`, or out of memory
+        row = Row(label, "skipped", stopping.gist(error))
     report.rows.append(row)
+    if row.status in ("skipped", "refused"):
+        report.notes.append("Nothing was timed: choose another size with --large.")
     if row.status != "ok":
         return
     functions = {

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from snippets.checking import calls, floor, stopping, subject, trials
 from snippets.checking.examiner import Counting, Examiner, NotCheckedError, TooMuchWork
 from snippets.checking.report import Cost, Report, Row
-from snippets.checking.trials import Change, Trial
+from snippets.checking.trials import HUGE, Change, Trial
 from snippets.compiling.checking import RefusedError, compiling_too
 from snippets.compiling.compiler import USUAL_TARGETS
 from snippets.errors import UserError
@@ -19,7 +20,7 @@ from snippets.running import failures
 from snippets.running.stand_in import gpu_stand_in
 from snippets.simulator.launches import SECTOR_BYTES
 from snippets.simulator.tracer import tracing
-from snippets.triton_hooks.twofold import forget_tuning
+from snippets.triton_hooks.twofold import Call, forget_tuning
 
 # The round one that a first test would use comes first, and then the awkward ones.
 SIZES = (64, 1, 3, 33, 129, 256, 521, 1025, 4099)
@@ -195,15 +196,23 @@ class _Plan:
             return replace(plain, lesson=lesson, hint=HINTS.get(lesson, ""))
 
         floats = self.subject.arguments(size).floats
-        is_half = any(x.dtype == torch.float16 for x in floats.values())
-        lesson = "precision" if is_half else "overflow"
+        names = tuple(floats)
+        halves = [k for k, x in floats.items() if x.dtype == torch.float16]
+        lesson = "precision" if halves else "overflow"
         large = trial(f"near ±{LARGE}", trials.near(LARGE), lesson)
         rows = self.each_input(large, together=False)
         if not rows:  # the exact result overflows too
             large = trial("near ±16", trials.near(16), lesson)
             rows = self.each_input(large, together=False)
-        if len(floats) > 1 and all(row.status == "ok" for row in rows):
-            rows += self.all_large(large, tuple(floats))
+        harsh = [replace(large, label=large.label.format("every input"), named=names)]
+        harsh *= len(names) > 1
+        harsh += [
+            replace(large, label=f"{k} near {HUGE:,}", change=trials.huge, named=(k,))
+            for k in halves
+        ]
+        for one in harsh:
+            if all(row.status == "ok" for row in rows):
+                rows += self.harsh_failure(one)
         self.add_as_one(large.label.format("each input"), rows)
         for one in (
             trial("near ±0.001", trials.near(SMALL), "values"),
@@ -212,14 +221,13 @@ class _Plan:
             rows = self.each_input(one, together=False)
             self.add_as_one(one.label.format("each input"), rows)
 
-    def all_large(self, trial: Trial, names: tuple[str, ...]) -> list[Row]:
-        """All inputs large at once asks much, so only as much as the reference does."""
-        label = trial.label.format("every input")
-        row = self.examiner.run(replace(trial, label=label, named=names))
+    def harsh_failure(self, trial: Trial) -> list[Row]:
+        """A trial that asks much asks only as much as the reference can do itself."""
+        row = self.examiner.run(trial)
         if not row or row.status != "FAIL":
-            return [row] if row and row.status == "ok" else []
+            return []
         arguments = self.subject.arguments(trial.size)
-        changed = {k: trial.change(x.detach()) for k, x in arguments.floats.items()}
+        changed = {k: trial.change(arguments.floats[k].detach()) for k in trial.named}
         large = arguments.replacing({k: x for k, x in changed.items() if x is not None})
         try:
             results = calls.forward(self.subject.reference, large).returned
@@ -228,22 +236,27 @@ class _Plan:
         if all(x.double().isfinite().all() for x in results):
             return [row]
         self.examiner.note(
-            f"With {label} it overflows, as reference does in that dtype: {row.words}."
+            f"With {trial.label} it overflows, but so does reference in that dtype."
         )
         return []
 
     def compile(self, sizes: set[int]) -> None:
         """Only the smallest is also run. At the others, what follows may fail."""
         refusals: dict[str, RefusedError] = {}
+        binaries: list[Any] = []
 
         def keep(refused: RefusedError) -> None:
             refusals.setdefault(refused.target, refused)
+
+        def run(call: Call, binary: Any) -> None:
+            binaries.append(binary)
+            if is_run:
+                failures.interpret(call, binary)
 
         for size in sorted(sizes):
             arguments, wanted = self.subject.arguments(size), self.examiner.wanted or ()
             forget_tuning()  # each card may take another configuration
             is_run = size == min(sizes)
-            run = failures.interpret if is_run else lambda *launch: None
             with (
                 nullcontext() if is_run else suppress(Exception),
                 tracing(),
@@ -251,6 +264,8 @@ class _Plan:
             ):
                 mine = calls.forward(self.subject.mine, arguments, wanted)
                 calls.backward(mine, calls.random_gradients(mine, lambda x: None))
+        if not (refusals or any(binaries)):  # those of `ops` are not compiled
+            return
         if fine := [target for target in self.targets if target not in refusals]:
             self.add(Row(f"compiled for {', '.join(fine)}", "ok"))
         for target, refused in refusals.items():

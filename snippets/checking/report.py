@@ -112,7 +112,7 @@ class Cost:
             f"{roughly(seconds)}: {limit}."
         )
         if seconds < 1e-6:
-            floor += " That is less than any launch takes, so give it larger inputs."
+            floor += " Any launch takes longer, so choose a size with --large."
         return f"{_filled(bytes_moved)}\n{_filled(floor)}"
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import torch
 
+HUGE = 4096
+
 # It gives None for a tensor to which it does not apply.
 Change = Callable[[torch.Tensor], torch.Tensor | None]
 
@@ -87,6 +89,11 @@ def near(magnitude: float) -> Change:
         return (x.double() * 2.0 ** round(math.log2(magnitude / usual))).to(x.dtype)
 
     return scaled
+
+
+def huge(x: torch.Tensor) -> torch.Tensor | None:
+    """Large and of one sign, so that even a short sum is too much for float16."""
+    return near(HUGE)(x.abs() if (x > 0).any() else x)
 
 
 def negative(x: torch.Tensor) -> torch.Tensor | None:

@@ -46,6 +46,13 @@ PLANTED = {
         | {"    rstd = tl.r": "    half = centred.to(tl.float16)\n    rstd = tl.r"},
         "x near ±256...float16 ends at 65,504...precision.html",
     ),
+    "float16 sum": (
+        "pick",
+        {'-float("inf")': "0.0", "values + at, value": "values + at, tl.sum(row) / n"}
+        | {"table[ids].max(1)": "table[ids].mean(1)", "values, places\n": "values\n"}
+        | {"randn(9, size": "randn(9, 9 * size"},
+        "table near 4,096: result[0] is inf",
+    ),
     "exp overflow": ("loss", {"    x -= tl.max(x)\n": ""}, "near ±256: result is"),
     "no eps": ("layer_norm", {" / n + eps": " / n + 1e-9"}, "x near ±0.001"),
     "padding": (
@@ -138,6 +145,13 @@ def test_a_right_kernel_raises_no_alarm(name, edits, message, tmp_path):
     report = checked(name, edits, tmp_path, sizes=(32, 1, 5))
     assert report.is_right and not report.having("skipped"), str(report)
     assert_says(report, f"Right in all...{message}")
+
+
+def test_an_overflow_that_the_reference_shares_is_a_note(tmp_path):
+    edits = {"size, device=device)": "size, device=device).half()", ", 0.3": ", 1e-3"}
+    edits |= {"alpha * x + y": "x * y * alpha"}
+    report = checked("axpy", edits, tmp_path)
+    assert_says(report, "note: With every input near ±256 it overflows...Right")
 
 
 def test_the_floor_counts_each_tensor_once_at_a_size_past_the_cache(tmp_path):

@@ -7,6 +7,7 @@ from tests.support import DEVICE, meta
 
 def launches():
     draft.unit_rows(meta(4096, 1024, dtype=torch.float16))
+    mended.unit_rows(meta(4096, 1000, dtype=torch.float16))
     x = meta(4096, 1000, dtype=torch.float16).requires_grad_()
     trainable.mine(x).sum().backward()
 
@@ -17,14 +18,20 @@ def test_the_draft_passes_at_a_round_size():
     torch.testing.assert_close(draft.mine(x).double(), exact, rtol=2e-3, atol=1e-4)
 
 
-def test_the_last_step_takes_odd_widths_strides_and_large_values():
-    x = (300 * torch.randn(21, 5, device=DEVICE)).half().T.requires_grad_()
-    wide, dy = x.detach().double().requires_grad_(), 100 * torch.randn_like(x)
-    y, exact = trainable.mine(x), mended.reference(wide)
+def test_the_mended_kernel_takes_odd_widths_strides_and_large_values():
+    x = (300 * torch.randn(21, 5, device=DEVICE)).half().T
+    exact = mended.reference(x.double())
+    torch.testing.assert_close(mended.mine(x).double(), exact, rtol=1e-3, atol=1e-5)
+
+
+def test_the_gradient_is_autograds():
+    x = torch.randn(5, 21, device=DEVICE, requires_grad=True)
+    wide, dy = x.detach().double().requires_grad_(), torch.randn(21, 5, device=DEVICE).T
+    y, exact = trainable.mine(x), trainable.reference(wide)
     y.backward(dy)
     exact.backward(dy.double())
-    torch.testing.assert_close(y.double(), exact, rtol=1e-3, atol=1e-5)
-    torch.testing.assert_close(x.grad.double(), wide.grad, rtol=1e-3, atol=1e-5)
+    torch.testing.assert_close(y, exact.float())
+    torch.testing.assert_close(x.grad, wide.grad.float())
 
 
 def test_a_row_that_fits_no_block_is_refused():
