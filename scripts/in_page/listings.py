@@ -1,7 +1,7 @@
 """Give a control to each block of a page that runs in the browser as the page says.
 
-A kernel's listing opens as its whole file, with a small input taken from the lessons or
-from the file's own demonstration. Any other block opens as it stands.
+A kernel's listing opens as its whole file, with a small input taken from the lessons, from
+inputs.toml or from the file's own demonstration. Any other block opens as it stands.
 """
 
 import ast
@@ -9,6 +9,7 @@ import functools
 import json
 import re
 import textwrap
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,11 +20,12 @@ from scripts.in_page import build
 from snippets.paths import PACKAGE, SITE
 
 FOLDER = "assets/scripts"  # in the built site
+INPUTS = Path(__file__).with_name("inputs.toml")
 MAIN = 'if __name__ == "__main__":\n'
 TRACED = re.compile(r'\{\{ trace\(\s*"""(.*?)"""(.*?)\}\}', re.DOTALL)
-# The elements of all the launches' tensors, and their loads and stores: what is easy to
-# read, and the most that still answers at once.
-SMALL, LARGEST = (1_500, 150), (50_000, 400)
+# The elements of all the launches' tensors, and their loads and stores: what is drawn
+# at once, and the most for a kernel that has no smaller input.
+SMALL, LARGEST = (2_200, 150), (50_000, 400)
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def _script(
             return for_kernel(path, section, markdown)
     elif output and not any(included) and re.search("snippets|triton", block.body):
         reply = build.current.reply(block.body, "example.py")
-        if _as_shown(reply, Example(block.body, output)) and _size(reply, LARGEST) <= 1:
+        if _as_shown(reply, Example(block.body, output)) and _size(reply, SMALL) <= 1:
             return {"source": block.body, "file": "example.py", "line": 1}
     return None
 
@@ -133,9 +135,7 @@ def _shown_functions(path: Path, section: str | None) -> tuple[int, set[str]]:
 def _reached(source: str, kernels: list[str]) -> set[str]:
     """The launched kernels, what they call, and what the input hands to a launcher."""
     *definitions, main = ast.parse(source).body
-    # An input that makes a trace of its own hides its launches from the page's.
-    launches = kernels or "tracing" in _names(main)
-    found = {*kernels, *(_names(main) if launches else ())}
+    found = {*kernels, *(_names(main) if kernels else ())}
     for _ in definitions:
         for node in definitions:
             if isinstance(node, ast.FunctionDef) and node.name in found:
@@ -159,6 +159,10 @@ def _examples(module: str, own: str, markdown: str) -> Iterator[Example]:
     )
     yield from (one for one in here if one.bugs)
     yield from (one for one in here if one.output)
+    file = f"{module.removeprefix('snippets.kernels.').replace('.', '/')}.py"
+    for kind, inputs in tomllib.loads(INPUTS.read_text("utf-8")).items():
+        if file in inputs:
+            yield Example(inputs[file], bugs=kind == "bugs")
     if own:
         yield Example(own)
         # A demonstration may go on to a large test, or to a gradient.

@@ -4,6 +4,8 @@ import html
 import itertools
 import json
 import re
+import textwrap
+import tomllib
 from contextlib import suppress
 from unittest import mock
 
@@ -77,6 +79,14 @@ def test_each_control_gives_the_pages_output(ask, built_site, page, tmp_path, ca
     listed = "".join(includes.expand(block.body) for block in blocks)
     if page.startswith("lessons/") and "@triton.jit" in listed:
         assert any(script["file"] != "example.py" for script, _ in found)
+
+
+def test_each_input_written_for_the_page_is_in_use(built_site):
+    scripts = (built_site / listings.FOLDER).glob("*.json")
+    served = "".join(json.loads(path.read_text("utf-8"))["source"] for path in scripts)
+    for inputs in tomllib.loads(listings.INPUTS.read_text("utf-8")).values():
+        for file, code in inputs.items():
+            assert textwrap.indent(code, "    ") in served, file
 
 
 @pytest.mark.parametrize("exercise", catalog.exercises(), ids=lambda one: one.name)
