@@ -1,7 +1,7 @@
 """Give a control to each block of a page that runs in the browser as the page says.
 
-A kernel's listing opens as its whole file, with a small input taken from the lessons, from
-inputs.toml or from the file's own demonstration. Any other block opens as it stands.
+A kernel's listing opens as its whole file, with a small input taken from the lessons,
+inputs.toml or the file's own demonstration. Any other block opens as it stands.
 """
 
 import ast
