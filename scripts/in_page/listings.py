@@ -59,7 +59,16 @@ def _with_outputs(blocks: list[fences.Fence]) -> Iterator[tuple[fences.Fence, An
     for block, after in zip(blocks, [*blocks[1:], None], strict=False):
         alone = not block.classes & {"gpu", "continued"}
         if block.is_python and alone and "data-skip" not in block.attributes:
-            yield block, after.body if after and "output" in after.classes else None
+            shown = after and "output" in after.classes and _is_python(block.body)
+            yield block, after.body if after and shown else None
+
+
+def _is_python(code: str) -> bool:
+    """Code with a slip in it is left for its own test to report."""
+    try:
+        return bool(ast.parse(code).body)
+    except SyntaxError:
+        return False
 
 
 def _script(
@@ -182,6 +191,8 @@ def _on(markdown: str) -> list[Example]:
     ]
     for code, options in TRACED.findall(markdown):
         code = textwrap.dedent(code).strip()
+        if not _is_python(code):
+            continue
         last = ast.parse(code).body[-1]
         if isinstance(last, ast.Expr) and "print" not in _names(last):
             lines = code.splitlines(True)

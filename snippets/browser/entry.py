@@ -74,6 +74,7 @@ class _Output(io.TextIOBase):
 def answer(request: str, send: Callable[[str], None]) -> str:
     """From JSON with `source`, `file` and maybe `exercise`, to a `Reply` as JSON."""
     asked, output = json.loads(request), _Output(send)
+    asked["source"] = asked["source"].removeprefix("\ufeff")  # pasted from a file
     # A folder for each run, so that nothing that was cached by file is used again.
     file = f"/run/{next(_runs)}/{asked['file']}"
     namespace.reset()
@@ -148,6 +149,8 @@ def _describe(error: BaseException, file: str, trace: Trace, reply: Reply) -> No
         own = [(error.lineno or 0, (error.text or "").strip())]
     elif isinstance(error, ModuleNotFoundError):
         gist = str(NeedsInstallError(f"the module {error.name}"))
+    elif isinstance(error, MemoryError) and "page" not in str(error):
+        gist = "MemoryError: the page ran out of memory, so try a smaller input"
     elif isinstance(error, NeedsInstallError | UserError | Mistake):
         gist = str(error)
     elif known := catalog.match(whole):

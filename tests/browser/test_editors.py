@@ -170,6 +170,7 @@ def test_a_link_carries_code_but_neither_runs_it_nor_replaces_any(tab, site):
     link = tab.get_by_label("The link to this code")
     expect(link).to_be_visible()
     address = link.input_value()
+    bench.assert_accessible()
     bench.editor.fill("mine = 1")
 
     addresses = requested(tab)

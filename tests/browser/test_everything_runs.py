@@ -26,7 +26,7 @@ pytestmark = [pytest.mark.interpreter, pytest.mark.xdist_group("everything-runs"
 
 DOCS = ROOT / "docs"
 PAGES = sorted(str(x.relative_to(DOCS).with_suffix("")) for x in DOCS.rglob("*.md"))
-BLOCK = re.compile(r'<div class="([^"]*highlight)"([^>]*)>(.*?)</pre>', re.DOTALL)
+BLOCK = re.compile(r'<div class="(language-[^"]*)"([^>]*)>(.*?)</pre>', re.DOTALL)
 
 
 @pytest.fixture(scope="module")

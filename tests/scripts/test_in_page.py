@@ -48,6 +48,7 @@ def test_only_a_block_that_gives_the_pages_output_gets_a_control():
         block("print(triton.cdiv(5, 2))", "2"): False,
         block("print(triton.cdiv(5, 2))", "3", "{.python .gpu}"): False,
         block("print(3)\ntorch.ones(1).requires_grad_()", "3"): False,
+        block("print(3", "3"): False,
         KERNEL: True,
         KERNEL.replace(":kernel", ":launcher"): False,
         KERNEL.replace("basics/add.py", "block_pointers/unchecked.py"): False,
