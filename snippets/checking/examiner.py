@@ -1,5 +1,6 @@
 """Run one trial on the simulator, and say how it ended."""
 
+import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -17,6 +18,8 @@ from snippets.checking.trials import Trial, expanded
 from snippets.compiling.checking import compiling_too
 from snippets.errors import UserError
 from snippets.running import failures
+from snippets.running.placement import Placement
+from snippets.running.tracing import check_places
 from snippets.simulator.launches import Program, Traffic
 from snippets.simulator.tracer import Recorder
 from snippets.triton_hooks.twofold import Call
@@ -76,9 +79,14 @@ class Examiner:
     """It learns from each trial what `mine` does: which dots, writes and gradients."""
 
     def __init__(
-        self, subject: Subject, note: Callable[[str], None], most_steps: float
+        self,
+        subject: Subject,
+        placement: Placement,
+        note: Callable[[str], None],
+        most_steps: float,
     ) -> None:
-        self.subject, self.note, self.most_steps = subject, note, most_steps
+        self.subject, self.placement = subject, placement
+        self.note, self.most_steps = note, most_steps
         self.spent: dict[int, Spent] = {}  # by size
         self.launched = False
         self.wanted: list[str] | None = None  # the arguments that have gradients
@@ -109,10 +117,12 @@ class Examiner:
             stack.enter_context(recorder.recording())
             if targets:
                 refuse = failures.raise_as_the_card_would
-                stack.enter_context(compiling_too(targets, refuse, self._launch))
+                launch = functools.partial(self._launch, recorder)
+                stack.enter_context(compiling_too(targets, refuse, launch))
             yield recorder
 
-    def _launch(self, call: Call, binary: Any) -> None:
+    def _launch(self, recorder: Recorder, call: Call, binary: Any) -> None:
+        check_places(call, self.placement, recorder.trace)
         listing = binary.asm.get("ttir", "") if binary else ""
         for dot, kind in re.findall(r"(tt\.dot .*?\d)x([a-z]+\d+)> \*", listing):
             if kind != "f32" or re.search(r"inputPrecision = tf32\b", dot):
@@ -230,12 +240,12 @@ class Examiner:
             may_cancel = trial.size < 4 or trial.incoming is expanded
             usual = first if may_cancel and not trial.rescaled else 0.0
             gross_only = trial.rescaled or trial.incoming is expanded
-            if why := comparing.mismatch(
+            if wrong := comparing.mismatch(
                 name, result.detach(), expected, step, usual, gross_only
             ):
                 is_gradient = name.endswith(".grad") and trial.lesson == "values"
                 lesson = "gradients" if is_gradient else trial.lesson
-                words = f"{why}. {trial.hint}" if trial.hint else why
+                words = f"{wrong}. {trial.hint}" if trial.hint else wrong
                 return replace(failed, words=words, lesson=lesson)
         return Row(trial.label, "ok")
 

@@ -59,8 +59,9 @@ def check_here(
         if text not in report.notes:
             report.notes.append(text)
 
-    with gpu_stand_in(lambda text: None):
-        examiner = Examiner(_loaded(path), note, math.inf if sizes else MOST_STEPS)
+    with gpu_stand_in(lambda text: None, strict=True) as placement:
+        most_steps = math.inf if sizes else MOST_STEPS
+        examiner = Examiner(_loaded(path), placement, note, most_steps)
         try:
             _Plan(examiner, report, targets, show).follow(sizes, large)
         except NotCheckedError as error:
@@ -81,7 +82,7 @@ def _loaded(path: Path) -> subject.Subject:
         if trace.n_launches or isinstance(error, SystemExit):
             raise UserError(f"{path} stopped as it loaded: {why}\n{advice}") from None
         own = isinstance(error, UserError)
-        raise UserError(why if own else f"{path} stopped as it loaded") from None
+        raise UserError(why if own else f"{path} stopped as it loaded: {why}") from None
 
 
 class _Plan:
@@ -107,7 +108,8 @@ class _Plan:
         self.try_sizes(sizes)
         if not self.spent:
             if not self.report.having("FAIL"):
-                raise NotCheckedError("no size ran. Name some that do, with --sizes")
+                advice = "Mend what the rows say, or name other sizes with --sizes"
+                raise NotCheckedError(f"no size ran. {advice}")
             return
         if not self.examiner.launched:
             raise NotCheckedError("mine launches no Triton kernel")

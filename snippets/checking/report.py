@@ -158,6 +158,8 @@ class Report:
             )
             if refused := self.having("refused"):
                 text += f" It refuses the inputs of {len(refused)} more."
+            if skipped := self.having("skipped"):
+                text += f" Skipped: {', '.join(row.label for row in skipped)}."
             lines = [_filled(text), *map(str, filter(None, [self.cost, self.timings]))]
             lesson = self.cost.lesson if self.cost else "shipping"
         return [*lines, f"Read next: {LESSONS[lesson]} on the site."]

@@ -19,6 +19,7 @@ LESSON_BY_KIND = {
     "swapped strides": "strides",
     "written twice": "races",
     "order of programs": "races",
+    "CPU tensor": "errors",
     "no barrier": "races",
     "endless wait": "races",
     "does not compile": "compiler",

@@ -77,7 +77,7 @@ def load(path: Path) -> Subject:
     names = runpy.run_path(str(path.resolve()), run_name="__checked__")
     if missing := [form for k, form in NEEDED.items() if not callable(names.get(k))]:
         raise UserError(
-            f"{path} must define {' and '.join(missing)}: "
+            f"{path} must define {', '.join(missing)}: "
             "`triton-measured check --help` says what each does"
         )
     return Subject(*(names[name] for name in NEEDED))

@@ -26,7 +26,7 @@ def trace_here(path: Path, arguments: Sequence[str]) -> Trace:
     trace = recorder.trace
 
     def launch(call: Call, binary: Any) -> None:
-        _check_places(call, placement, trace)
+        check_places(call, placement, trace)
         failures.interpret(call, binary)
 
     def explain(error: BaseException) -> str | None:
@@ -63,7 +63,8 @@ def _as_finding(error: BaseException, trace: Trace) -> str | None:
     return str(refused)
 
 
-def _check_places(call: Call, placement: Placement, trace: Trace) -> None:
+def check_places(call: Call, placement: Placement, trace: Trace) -> None:
+    """Add a finding for each argument that a `strict` stand-in has on the host."""
     for name, value in call.arguments.items():
         if placement.asked_for_cuda and any(
             placement.place(tensor) is Place.HOST and tensor.numel()

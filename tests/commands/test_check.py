@@ -78,6 +78,7 @@ def test_what_needs_the_compiler(tmp_path, monkeypatch):
         "size 5: ...power of 2...cols = tl.program_id(0), tl.arange...Wrong": job(
             "pick", {"triton.next_power_of_2(n)": "n"}, (64, 5)
         ),
+        "Z is on the CPU...Wrong": job("axpy", {"empty_like(x)": "empty(len(x))"}),
         "Not checked...cannot be simulated": job(
             "axpy", {"x + y, m": f"x + {assembly}, m"}
         ),
