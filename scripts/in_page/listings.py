@@ -145,10 +145,9 @@ def _reached(source: str, kernels: list[str]) -> set[str]:
     """The launched kernels, what they call, and what the input hands to a launcher."""
     *definitions, main = ast.parse(source).body
     found = {*kernels, *(_names(main) if kernels else ())}
-    for _ in definitions:
-        for node in definitions:
-            if isinstance(node, ast.FunctionDef) and node.name in found:
-                found |= _names(node)
+    unread = {x.name: x for x in definitions if isinstance(x, ast.FunctionDef)}
+    while reached := found & unread.keys():
+        found |= _names(unread.pop(reached.pop()))
     return found
 
 
