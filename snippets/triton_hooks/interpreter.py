@@ -3,7 +3,6 @@
 import functools
 import importlib
 import inspect
-import itertools
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -97,7 +96,7 @@ def watch_interpreter(watcher: Watcher) -> Iterator[None]:
         nonlocal programs
         original(x, y, z)
         watcher.grid((int(x), int(y), int(z)))
-        programs = itertools.product(range(z), range(y), range(x))
+        programs = ((k, j, i) for k in range(z) for j in range(y) for i in range(x))
 
     def set_program(original: Any, *_: int) -> None:
         z, y, x = next(programs)  # the interpreter's own order has axis 2 fastest

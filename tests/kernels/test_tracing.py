@@ -3,18 +3,20 @@ import torch
 
 from snippets.inspection import OutOfBoundsError, tracing
 from snippets.kernels.tracing.bugs import racing, short_grid, unmasked
+from snippets.kernels.tracing.undefined import largest
 from tests.support import DEVICE, meta
 
 
 def launches():
     unmasked(meta(4096))
+    largest(meta(1000))
     racing(meta(4096, dtype=torch.float32))
 
 
 def test_the_bugs_hide_in_one_whole_block():
     x = torch.arange(4.0, device=DEVICE)
     assert unmasked(x).tolist() == short_grid(x).tolist() == [0, 2, 4, 6]
-    assert racing(x).tolist() == [6]
+    assert racing(x).tolist() == [6] and largest(x).tolist() == [3]
 
 
 @pytest.mark.interpreter
@@ -25,7 +27,12 @@ def test_the_unmasked_load_is_stopped():
 
 @pytest.mark.interpreter
 @pytest.mark.parametrize(
-    ("launcher", "kind"), [(short_grid, "never written"), (racing, "written twice")]
+    ("launcher", "kind"),
+    [
+        (short_grid, "never written"),
+        (racing, "written twice"),
+        (largest, "undefined lanes"),
+    ],
 )
 def test_the_tracer_names_the_bug(launcher, kind):
     with tracing() as trace:

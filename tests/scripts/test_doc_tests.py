@@ -65,6 +65,10 @@ def test_no_block_escapes_collection(built_site):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_no_kernel_is_typed_and_no_python_hides_in_another_fence(page):
     for block in fences.find(page.read_text("utf-8")):
-        assert not re.search(r"@triton\.jit|__global__\s+void", block.body), block.line
+        # An example of the reference is its own one copy, and is run and compiled.
+        if page.parent.name != "language":
+            assert not re.search(r"@triton\.jit|__global__\s+void", block.body), (
+                block.line
+            )
         if not block.is_python:
             assert not re.search(r"^(import|from) \w", block.body, re.M), block.line
