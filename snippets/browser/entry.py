@@ -23,7 +23,7 @@ from snippets.browser.lacking import NeedsInstallError
 from snippets.browser.tensors import namespace
 from snippets.drawing.page import embedded
 from snippets.errors import UserError
-from snippets.exercises.judge import judge
+from snippets.exercises.judging import judge
 from snippets.exercises.verdict import Mistake
 from snippets.pitfalls.errors import catalog
 from snippets.simulator.findings import StoppedError

@@ -67,7 +67,7 @@ def _start(args: argparse.Namespace) -> int:
 def _check(args: argparse.Namespace) -> int:
     if not 0 < args.seconds <= 3600:
         raise UserError("--seconds must be more than 0, and at most 3600")
-    verdict = checker.check(args.file, args.seconds)
+    verdict = checker.check(args.file, args.seconds).verdict
     print(verdict)
     if verdict.problem:
         return 1

@@ -3,7 +3,7 @@
 An exercise is a file of one name in each of `tasks`, `starters` and `solutions`, and a
 page in docs/exercises. `catalog` finds them. There are two ways in to the one judge:
 
-`judge.judge(name, source, file="answer.py")`
+`judging.judge(name, source, file="answer.py")`
     judges an answer's text in this process, and returns a `verdict.Verdict`. That
     prints as the command shows it, and its `trace` is that of the failing case. It
     starts no process, sets no signal and reads no clock, so it also runs in a web page.

@@ -29,6 +29,10 @@ class Exercise:
         return self.name.replace("-", "_")
 
     @property
+    def task_module(self) -> str:
+        return f"{__package__}.tasks.{self.stem}"
+
+    @property
     def starter(self) -> Path:
         return FOLDER / "starters" / f"{self.stem}.py"
 

@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -20,10 +21,26 @@ SECONDS = 120.0  # of CPU, for all the cases together
 PATIENCE = 240.0
 
 
-def check(path: Path, seconds: float = SECONDS) -> Verdict:
+@dataclass(frozen=True)
+class Report:
+    """The verdict on one file. It prints as `exercise check` shows it."""
+
+    exercise: catalog.Exercise
+    path: Path
+    source: str
+    verdict: Verdict
+
+    def __str__(self) -> str:
+        name, file = self.exercise.name, str(self.path)
+        return str(replace(self.verdict, exercise=name, file=file, source=self.source))
+
+
+def check(path: Path, seconds: float = SECONDS) -> Report:
     """Judge a file against the exercise that it answers."""
-    name = catalog.answered_by(path, read_source(path)).name
-    return call_apart(f"{__name__}:check_here", name, path, seconds)
+    source = read_source(path)
+    exercise = catalog.answered_by(path, source)
+    verdict = call_apart(f"{__name__}:check_here", exercise.name, path, seconds)
+    return Report(exercise, path, source, verdict)
 
 
 def read_source(path: Path) -> str:
@@ -44,7 +61,7 @@ def check_here(name: str, path: Path, seconds: float = SECONDS) -> Verdict:
     """What that process does. One that can only interpret leaves the compiler out."""
     from snippets import runtime
     from snippets.compiling.checking import compiling_too
-    from snippets.exercises.judge import judge
+    from snippets.exercises.judging import judge
     from snippets.running.stand_in import gpu_stand_in
 
     file = path.resolve()

@@ -30,14 +30,14 @@ class Verdict:
     The answer is right if `problem` is None.
     """
 
-    exercise: str
-    file: str
-    source: str
     passed: list[tuple[str, int, int]] = field(default_factory=list)  # bytes, budget
     case: str | None = None  # where the problem arose, unless before the first
     problem: str | None = None
     line: int | None = None
     trace: Trace | None = None  # of that case, as far as it ran
+    exercise: str = ""
+    file: str = ""
+    source: str = ""
 
     def __str__(self) -> str:
         width = max((len(label) for label, *_ in self.passed), default=0)

@@ -2,7 +2,9 @@
 
 from torch import Tensor, nn
 
-from snippets.ops._add_norm import add_layer_norm
+from snippets.ops._add_norm import add_layer_norm, launch, launch_backward
+
+__all__ = ["add_norm", "launch", "launch_backward"]
 
 
 def add_norm(x: Tensor, update: Tensor, norm: nn.LayerNorm) -> tuple[Tensor, Tensor]:

@@ -8,7 +8,7 @@ import torch
 from snippets.bench import store, units
 from snippets.bench.counters import Counts
 from snippets.bench.records import Ceilings
-from snippets.compiling.cards import Card, Multiprocessor, multiprocessor
+from snippets.compiling.cards import Card, Multiprocessor, multiprocessor, named
 from snippets.compiling.listings import memory_instructions, special_instructions
 from snippets.profiling.launches import Launched
 from snippets.profiling.occupancy import resident_programs
@@ -54,8 +54,11 @@ def pretended_card(card: Card) -> Machine:
     return Machine(card.name, card.sm_count, sm, peaks, DATA_SHEET)
 
 
-def resources(launched: Launched, machine: Machine) -> Rows:
-    """What the compiler asked for, and how that fills the card."""
+def resources(launched: Launched, machine: Machine | None = None) -> Rows:
+    """What the compiler asked for, and how it fills the card: by default, this one."""
+    if machine is None:
+        is_real = torch.cuda.is_available()
+        machine = present_card(None) if is_real else pretended_card(named("H100"))
     kernel = launched.kernel
     rows = {
         "launches": f"{launched.count:,}",

@@ -9,7 +9,8 @@ import pytest
 
 from scripts.directives.exercises import budgets
 from snippets.exercises import catalog, checker, pace
-from snippets.exercises.judge import judge
+from snippets.exercises.judge import judge as judge_file
+from snippets.exercises.judging import judge
 from tests.exercises.support import assert_solved, assert_told, edited
 
 pytestmark = pytest.mark.interpreter
@@ -126,3 +127,12 @@ def test_the_page_states_each_budget():
     assert "| `n = 1000` | 8,000 | 1 | 3 | 128 |" in stated
     assert "20,000 lines" in stated and "120 s" in stated
     assert "| `32 × 48` | 12,288 | 384 | 1,024 |" in budgets(catalog.find("transpose"))
+
+
+def test_a_grader_reads_a_report_or_judges_in_its_own_process(monkeypatch):
+    here = lambda function, *arguments: checker.check_here(*arguments)
+    monkeypatch.setattr(checker, "call_apart", here)
+    report = checker.check(ADD.starter)
+    assert (report.exercise, report.path) == (ADD, ADD.starter)
+    assert report.verdict.problem and "FAIL" in str(report)
+    assert judge_file(ADD, ADD.starter, 60).problem == report.verdict.problem
