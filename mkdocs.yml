@@ -56,6 +56,9 @@ nav:
   - Reference:
       - reference/results.md
       - reference/cheat-sheet.md
+      - reference/glossary.md
+      - reference/api.md
+      - reference/commands.md
       - The language:
           - reference/language/index.md
           - reference/language/launching.md
@@ -67,9 +70,6 @@ nav:
           - reference/language/random.md
           - reference/language/types.md
           - reference/language/hints.md
-      - reference/glossary.md
-      - reference/api.md
-      - reference/commands.md
       - About:
           - about/measuring.md
           - about/your-gpu.md
