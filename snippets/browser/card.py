@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 from unittest import mock
 
 import torch
@@ -14,6 +14,9 @@ from snippets import triton_hooks
 from snippets.browser.lacking import NeedsInstallError, partial_module
 from snippets.compiling.cards import H100
 from snippets.running import timing
+from snippets.simulator import findings, memory
+from snippets.simulator.tracer import Recorder
+from snippets.triton_hooks.interpreter import launches_returning
 
 CARD = {
     "name": f"NVIDIA {H100.name} (simulated)",
@@ -24,12 +27,25 @@ CARD = {
 }
 
 
-class _FromTheDriver:
-    def __getitem__(self, name: str) -> int:
-        known = {"multiprocessor_count": H100.sm_count, "warpSize": 32}
-        if name not in known:
-            raise NeedsInstallError(f"the card's {name}")
-        return known[name]
+class _FromTheDriver(dict[str, int]):
+    def __missing__(self, name: str) -> NoReturn:
+        raise NeedsInstallError(f"the card's {name}")
+
+    def get(self, name: str, default: Any = None) -> int:  # type: ignore[override]
+        return self[name]
+
+
+class Placing(Recorder):
+    """The tracer's recorder, which also minds which device each tensor names."""
+
+    def arguments(self, given: dict[str, Any], on_host: dict[str, Any]) -> None:
+        super().arguments(given, on_host)
+        if any(tensor.is_cuda for tensor in self.tensors):
+            for view, tensor in zip(self.current.tensors, self.tensors, strict=True):
+                if view.numel and not tensor.is_cuda:
+                    place = memory.readers_line(beyond="triton.")
+                    found = findings.on_the_cpu(view.name, self.current.kernel, *place)
+                    self._report([found])
 
 
 @contextmanager
@@ -67,10 +83,11 @@ def pretended(note: Callable[[str], None]) -> Iterator[None]:
     cuda: dict[str, Any]
     cuda = {name: lambda *args, _is=one, **kwargs: _is for name, one in answers.items()}
     cuda |= dict.fromkeys(("manual_seed", "manual_seed_all"), torch.manual_seed)
+    known = _FromTheDriver(multiprocessor_count=H100.sm_count, warpSize=32)
     driver = partial_module(
         "triton.runtime.driver.active",
         get_active_torch_device=lambda: torch.device("cuda", 0),
-        utils=SimpleNamespace(get_device_properties=lambda device: _FromTheDriver()),
+        utils=SimpleNamespace(get_device_properties=lambda device: known),
         get_current_device=lambda: 0,
         get_current_target=lambda: GPUTarget("cuda", 90, 32),
     )
@@ -78,6 +95,7 @@ def pretended(note: Callable[[str], None]) -> Iterator[None]:
         stack.enter_context(mock.patch.dict(vars(torch.cuda), cuda))
         stack.enter_context(mock.patch("torch.compile", uncompiled, create=True))
         stack.enter_context(triton_hooks.active_driver(driver))
+        stack.enter_context(launches_returning(partial_module("a compiled kernel")))
         for name, replacement in timing.patches(note).items():
             stack.enter_context(mock.patch(name, replacement))
         yield

@@ -27,7 +27,6 @@ from snippets.exercises.judging import judge
 from snippets.exercises.verdict import Mistake
 from snippets.pitfalls.errors import catalog
 from snippets.simulator.findings import StoppedError
-from snippets.simulator.tracer import tracing
 from snippets.simulator.traces import Trace
 
 MOST_OUTPUT = 50_000  # characters
@@ -99,6 +98,7 @@ def _check(asked: dict[str, Any], file: str) -> Reply:
         if known := catalog.match(verdict.problem):  # the verdict gives its cause
             reply.entry = known.address
     if verdict.trace and _has_a_story(verdict.trace):
+        verdict.trace.notes.clear()  # they guess at what the task has settled
         reply.figure = embedded(verdict.trace)
     return reply
 
@@ -108,7 +108,7 @@ def _run(asked: dict[str, Any], file: str) -> Reply:
     lines = [f"{line}\n" for line in source.split("\n")]
     linecache.cache[file] = len(source), None, lines, file
     script.__file__, sys.modules["__main__"] = file, script
-    with tracing() as trace, card.pretended(trace.note):
+    with card.Placing().recording() as trace, card.pretended(trace.note):
         try:
             exec(compile(source, file, "exec", dont_inherit=True), vars(script))
         except BaseException as error:

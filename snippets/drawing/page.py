@@ -44,7 +44,8 @@ def embedded(trace: Trace, title: str | None = None) -> str:
 
 def _parts(trace: Trace) -> Iterator[str]:
     total = traces.total(trace) if trace.n_launches else ""
-    yield f"<p><b>{escape(traces.verdict(trace))}</b> {escape(total)}</p>"
+    verdict = traces.verdict(trace).removesuffix(".")
+    yield f"<p><b>{escape(verdict)}.</b> {escape(total)}</p>"
     for bug in trace.findings:
         yield (
             f'<p class="finding"><b>{bug.kind.capitalize()}</b>: {escape(bug.message)}'

@@ -10,7 +10,7 @@ import triton.testing
 
 from snippets.paths import is_readers
 
-UNTIMED = "Times are NaN, since the CPU cannot time a kernel. do_bench made one call."
+UNTIMED = "Times are NaN, since the CPU cannot time a kernel. do_bench calls just once."
 OWN_CLOCK = "The script reads the clock: such times are the CPU's, and not a card's."
 
 

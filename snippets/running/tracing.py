@@ -12,7 +12,8 @@ from snippets.pitfalls.errors import catalog
 from snippets.running import failures, progress, sources
 from snippets.running.placement import Place, Placement
 from snippets.running.stand_in import gpu_stand_in
-from snippets.simulator.findings import StoppedError, at_line
+from snippets.simulator.findings import StoppedError, at_line, on_the_cpu
+from snippets.simulator.launches import Finding
 from snippets.simulator.traces import Trace
 from snippets.torch_hooks import tensors_in
 from snippets.triton_hooks.twofold import Call
@@ -57,7 +58,8 @@ def _as_finding(error: BaseException, trace: Trace) -> str | None:
         return str(error)
     if not (refused := failures.refusal_in(error)):
         return None
-    _add(trace, "refused", refused.message, refused.kernel, refused.file, refused.line)
+    place = refused.kernel, refused.file, refused.line
+    _add(trace, at_line("refused", refused.message, *place))
     if known := catalog.explain(f"{refused.original}\n{refused.reason}"):
         trace.note(known)
     return str(refused)
@@ -70,13 +72,9 @@ def check_places(call: Call, placement: Placement, trace: Trace) -> None:
             placement.place(tensor) is Place.HOST and tensor.numel()
             for tensor in tensors_in(value)
         ):
-            message = (
-                f"{name} is on the CPU, where a kernel cannot reach it: make it with "
-                'device="cuda", or move it there with .cuda()'
-            )
-            _add(trace, "CPU tensor", message, call.function.__name__, *readers_line())
+            _add(trace, on_the_cpu(name, call.function.__name__, *readers_line()))
 
 
-def _add(trace: Trace, *finding: Any) -> None:
-    if (found := at_line(*finding)) not in trace.findings:
-        trace.findings.append(found)
+def _add(trace: Trace, finding: Finding) -> None:
+    if finding not in trace.findings:
+        trace.findings.append(finding)

@@ -147,11 +147,15 @@ class BoundsCheck:
         error = None
         if len(stray):
             site, _ = site_in_progress()
-            fits = (x for x in self.swapped(view) if (x.locate(offsets) >= 0).all())
+            fits = [
+                other
+                for other in strides.exchanges(view)
+                if site.has_mask and (other.locate(offsets) >= 0).all()
+            ]
+            given = next((x for x in self.swapped(view) if x in fits), None)
             finding = findings.out_of_bounds(
-                self.current, self.running, site, view, stray,
-                next(fits, None) if site.has_mask else None,
-            )  # fmt: skip
+                self.current, self.running, site, view, stray, given, bool(fits)
+            )
             error = OutOfBoundsError(finding)
         self.on_access(number, byte_offsets, mask, width, values, error)
         if error:

@@ -56,6 +56,15 @@ def refused(why: str, kernel: str, file: str, line: int) -> StoppedError:
     return StoppedError(at_line("does not compile", message, kernel, file, line))
 
 
+def on_the_cpu(name: str, kernel: str, file: str, line: int) -> Finding:
+    """For whoever pretends to have a card, and so knows what is not on it."""
+    message = (
+        f"{name} is on the CPU, where a kernel cannot reach it: make it with "
+        'device="cuda", or move it there with .cuda()'
+    )
+    return at_line("CPU tensor", message, kernel, file, line)
+
+
 def swapped(view: View, other: View) -> str:
     """`other` is `view` with the strides that the kernel got."""
     return (
@@ -71,10 +80,12 @@ def out_of_bounds(
     view: View,
     offsets: np.ndarray,
     fits: View | None = None,
+    might_fit: bool = False,
 ) -> Finding:
     """`offsets` are those of the lanes that are on, and outside `view`.
 
-    `fits` is `view` with its strides swapped, if that would hold them.
+    They `might_fit` if `view` would hold them with two of its strides exchanged, and
+    `fits` is that view if the launch was given those strides.
     """
     offset, name = int(offsets[0]), view.name
     size = f"shape {view.shape}" if len(view.shape) > 1 else None
@@ -103,6 +114,8 @@ def out_of_bounds(
         problem = f"which is before the start of {name}"
     if fits:
         cause = swapped(view, fits)
+    elif might_fit:
+        cause += ", or two strides are swapped"
 
     verb = {"load": "read", "store": "wrote", "atomic": "updated"}[site.kind]
     who = f"program {launch.program_name(program)}"

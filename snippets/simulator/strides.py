@@ -13,11 +13,17 @@ def swapped_views(
 ) -> Iterator[View]:
     """`view` with two strides exchanged, where the launch's `numbers` have that."""
     rightful = {tensor.strides for tensor in tensors if len(tensor.strides) > 1}
+    for other in exchanges(view):
+        if other.strides not in rightful and _among(other.strides, rightful, numbers):
+            yield other
+
+
+def exchanges(view: View) -> Iterator[View]:
+    """`view` with each pair of its strides exchanged."""
     for i, j in itertools.combinations(range(len(view.shape)), 2):
         strides = list(view.strides)
         strides[i], strides[j] = strides[j], strides[i]
-        if tuple(strides) not in rightful and _among(tuple(strides), rightful, numbers):
-            yield dataclasses.replace(view, strides=tuple(strides))
+        yield dataclasses.replace(view, strides=tuple(strides))
 
 
 def _among(

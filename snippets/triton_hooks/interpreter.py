@@ -174,6 +174,16 @@ def access_in_progress() -> tuple[str, bool, list[FrameType]]:
     return operation, has_mask, frames
 
 
+def launches_returning(result: Any) -> AbstractContextManager[Any]:
+    """On a card, a launch and a warm-up return the compiled kernel."""
+
+    def run(original: Any, /, *args: Any, **kwargs: Any) -> Any:
+        original(*args, **kwargs)
+        return result
+
+    return wrap("interpreter", "InterpretedFunction.run", run)
+
+
 def autotune_untimed(on_choice: Callable[[str], None]) -> AbstractContextManager[Any]:
     """Make every configuration tie, unrun, so that an autotuner takes its first."""
 

@@ -133,6 +133,23 @@ def test_a_script_for_a_gpu_runs_and_shows_no_time(ask):
     assert ask(source=FOR_A_GPU, file="script.py")["output"] == "20.0 nan\n"
 
 
+def test_a_cpu_tensor_among_gpu_tensors_is_a_bug(ask):
+    source = FOR_A_GPU.replace(".cuda()", "")
+    ((line, message),) = ask(source=source, file="script.py")["marks"]
+    assert "total is on the CPU" in message and "count[" in source.split("\n")[line - 1]
+
+
+def test_the_compiled_kernel_needs_the_installed_package(ask):
+    source = f"{FOR_A_GPU}count[(1,)](x, total, 20).asm"
+    assert "needs the installed" in ask(source=source, file="script.py")["failure"]
+
+
+def test_the_home_pages_kernel_breaks_without_its_mask(ask, built_site):
+    (script, _), *_ = controls(built_site, "index")
+    script["source"] = script["source"].replace(", mask=in_row)", ")")
+    assert ask(**script)["bugs"]
+
+
 @pytest.mark.parametrize(
     ("source", "words"),
     [

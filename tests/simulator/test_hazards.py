@@ -243,6 +243,16 @@ def test_swapped_strides_are_blamed_and_not_the_mask():
         copy_2d[3,](x, out, 3, 5, 5, 1, 5, 1, slack=1)
 
 
+def test_strides_that_are_swapped_inside_the_kernel_are_suspected():
+    @triton.jit
+    def kernel(x_ptr, stride_row, stride_col):
+        rows, cols = tl.arange(0, 4)[:, None], tl.arange(0, 8)
+        tl.load(x_ptr + rows * stride_col + cols * stride_row, (rows < 3) & (cols < 5))
+
+    with pytest.raises(OutOfBoundsError, match="two strides are swapped"), tracing():
+        kernel[1,](torch.ones(3, 5), 5, 1)
+
+
 def test_swapped_strides_that_stay_in_bounds():
     with tracing() as trace:
         copy_2d[5,](torch.ones(5, 3), torch.zeros(5, 3), 5, 3, 1, 3, 3, 1)

@@ -25,7 +25,9 @@ async function listing(block, { offer }) {
     const script = await (await fetch(new URL(`assets/scripts/${block.dataset.run}.json`, root))).json();
     const bench = new Bench(block.parentNode, {
       value: script.source,
-      hint: "Break it: remove a mask, swap two strides or shrink the grid.",
+      hint: script.source.includes("@triton.jit")
+        ? "Break it: remove a mask, swap two strides or shrink the grid."
+        : "Try another input. This runs the site's kernel, not one that you edited above.",
       request: () => ({ file: script.file }),
       original: () => script.source,
     });

@@ -113,6 +113,11 @@ def modules() -> list[ModuleType]:
         "compiler": {"is_compiling": lambda: False},
         "version": {"hip": None, "cuda": None},
         "cuda": {"is_available": lambda: False},
+        # A script may set these. As on any CPU, they change nothing.
+        "backends": {},
+        "backends.cuda": {},
+        "backends.cuda.matmul": {"allow_tf32": False},
+        "backends.cudnn": {"allow_tf32": True, "benchmark": False},
     }
     torch = partial_module(
         "torch",
