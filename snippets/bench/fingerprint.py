@@ -30,6 +30,7 @@ NOT_MEASURED = (
     "running/",
     "simulator/",
     "triton_hooks/interpreter.py",
+    "triton_hooks/twofold.py",
 )
 
 

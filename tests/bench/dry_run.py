@@ -13,7 +13,7 @@ from triton.runtime.jit import KernelInterface
 
 from snippets.bench import runner
 from snippets.bench.suite import Unavailable, as_contender
-from snippets.ops import defining, keeping
+from snippets.ops import defining, keeping, launching
 from snippets.paths import PACKAGE
 
 CARD = SimpleNamespace(L2_cache_size=50 * 2**20, multi_processor_count=132)
@@ -52,6 +52,7 @@ def files_that_run(suite, on_error=lambda case, error: None):
         (KernelInterface, "__getitem__", launch),
         (keeping, "find", lambda function, *_: SimpleNamespace(run=function)),
         (defining, "calls_are_watched", lambda: False),
+        (launching, "as_on_a_card", contextlib.nullcontext),  # a card has no need of it
         (torch, "compile", lambda function, **options: function),
         (torch.cuda, "is_bf16_supported", lambda **_: True),
         (torch.cuda, "get_device_properties", lambda *_: CARD),

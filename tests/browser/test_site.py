@@ -99,6 +99,8 @@ def test_a_page_is_local_accessible_and_fits(tab, site, name, scheme, width):
     tab.set_viewport_size({"width": width, "height": 800})
     with no_errors(tab), kept_local(tab, site):
         tab.goto(site + name)
+        # Or the colours would be judged in the middle of a fade.
+        tab.add_style_tag(content="* { transition: none !important; }")
         tab.evaluate(UNFOLD)
         theme = tab.get_attribute("body", "data-md-color-scheme")
         assert theme == ("slate" if scheme == "dark" else "default")
