@@ -31,7 +31,7 @@ class _FromTheDriver(dict[str, int]):
     def __missing__(self, name: str) -> NoReturn:
         raise NeedsInstallError(f"the card's {name}")
 
-    def get(self, name: str, default: Any = None) -> int:  # type: ignore[override]
+    def get(self, name: str, default: Any = None) -> int:
         return self[name]
 
 
