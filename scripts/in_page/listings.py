@@ -193,7 +193,8 @@ def _on(markdown: str) -> list[Example]:
         if not _is_python(code):
             continue
         last = ast.parse(code).body[-1]
-        if isinstance(last, ast.Expr) and "print" not in _names(last):
+        is_launch = re.match(r"\w+\[.*\]\(", ast.unparse(last))  # it has no result
+        if isinstance(last, ast.Expr) and "print" not in _names(last) and not is_launch:
             lines = code.splitlines(True)
             call = "".join(lines[last.lineno - 1 :])
             before = "".join(lines[: last.lineno - 1])
