@@ -2,9 +2,8 @@
 
 from torch import Tensor
 
-from snippets.kernels.decoding.fused import fused_rows
 from snippets.kernels.decoding.tiles import MOST_ROWS
-from snippets.ops import _cards, _few_rows_plans, checks
+from snippets.ops import _few_rows_plans, checks
 from snippets.ops._norms import rms_norm
 from snippets.ops.defining import operation, operator
 
@@ -73,18 +72,10 @@ def launch(
     x: Tensor, weight: Tensor, bias: Tensor | None, norm: Tensor | None, eps: float,
     gated: bool, residual: Tensor | None,
 ) -> Tensor:  # fmt: skip
-    """One launch, unless a small operand must first be made contiguous."""
-    (M, K), N = x.shape, len(weight) // (2 if gated else 1)
-    if M * N == 0:
-        return x.new_empty(M, N)
-    card = _cards.family()
-    tiles = _few_rows_plans.plan(M, N, K, x.element_size(), gated, card)
-    bias, norm, residual = (
-        None if extra is None else extra.contiguous()
-        for extra in (bias, norm, residual)
-    )
-    precision = _cards.dot_precision(x.dtype, card)
-    return fused_rows(x, weight, bias, norm, eps, gated, residual, tiles, precision)
+    out = _empty_result(x, weight, bias, norm, eps, gated, residual)
+    if out.numel():
+        _few_rows_plans.multiply(x, weight, out, bias, norm, eps, gated, residual)
+    return out
 
 
 _operator = operator("few_row_linear", launch, _empty_result)

@@ -1,11 +1,38 @@
-"""The tile of the few-row kernel, for a card or for the interpreter."""
+"""When the few-row kernel serves, and its tile for a card or for the interpreter."""
 
 import triton
+from torch import Tensor
 
+from snippets.kernels.decoding.fused import fused_rows
 from snippets.kernels.decoding.tiles import choose_tiles
 from snippets.kernels.matmul.shapes import Tiles
+from snippets.ops import _cards
 
 INTERPRETER_TILE = 2**19
+FEW_ROWS, SHORTEST_SIDE = 16, 256
+
+
+def beats_a_square_tile(x: Tensor, weight: Tensor, out: Tensor) -> bool:
+    """Whether the time of `x @ weight.T` is that of reading the weight along K."""
+    is_large = min(weight.shape) >= SHORTEST_SIDE and weight.shape[1] <= 2**30
+    is_in_rows = weight.stride(1) == 1 and out.is_contiguous()
+    return len(x) <= FEW_ROWS and is_large and is_in_rows
+
+
+def multiply(
+    x: Tensor, weight: Tensor, out: Tensor, bias: Tensor | None = None,
+    norm: Tensor | None = None, eps: float = 0.0, gated: bool = False,
+    residual: Tensor | None = None,
+) -> None:  # fmt: skip
+    """One launch, unless a small operand must first be made contiguous."""
+    (M, N), card = out.shape, _cards.family()
+    tiles = plan(M, N, x.shape[1], x.element_size(), gated, card)
+    bias, norm, residual = (
+        None if extra is None else extra.contiguous()
+        for extra in (bias, norm, residual)
+    )
+    precision = _cards.dot_precision(x.dtype, card)
+    fused_rows(x, weight, bias, norm, eps, gated, residual, tiles, precision, out)
 
 
 def plan(M: int, N: int, K: int, itemsize: int, gated: bool, card: str) -> Tiles:

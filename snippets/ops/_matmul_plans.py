@@ -19,7 +19,7 @@ from snippets.kernels.matmul.choosing import count_tiles, largest_that_fills
 from snippets.kernels.matmul.describing import describable
 from snippets.kernels.matmul.fused import DESCRIPTOR_TILES, matmul_fused
 from snippets.kernels.matmul.shapes import Tiles
-from snippets.ops import _cards, _sum_plans, _transpose
+from snippets.ops import _cards, _few_rows_plans, _sum_plans, _transpose
 
 SPLIT_TILES = [
     Tiles(128, 256, 64, 8, 3),
@@ -36,6 +36,10 @@ def multiply(
 ) -> None:
     """Write a @ b to `out`. All have the same batch dimensions, at least one."""
     card = _cards.prepare(a)
+    is_plain = a.shape[:-2] == (1,) and epilogue.get("activation") is None
+    if is_plain and _few_rows_plans.beats_a_square_tile(a[0], b[0].T, out[0]):
+        _few_rows_plans.multiply(a[0], b[0].T, out[0], epilogue.get("bias"))
+        return
     precision = _cards.dot_precision(a.dtype, card)
     by_descriptor = _cards.has_copy_engine() and _all_describable(a, b, out, epilogue)
     if card == "interpreter":  # it pays for each step, and hardly for each element

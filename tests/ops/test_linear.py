@@ -5,6 +5,9 @@ import torch
 from torch.nn import functional
 
 from snippets import ops
+from snippets.kernels.decoding.fused import fused_kernel
+from snippets.ops import _linear, _matmul
+from snippets.triton_hooks.launcher import launches_through
 from tests.matmul_support import HALVES, check_linear, small_integers
 from tests.support import DEVICE, FLOATS, LAYOUTS, assert_close, far_apart, randn
 
@@ -36,6 +39,28 @@ def layer(rows, n_in, n_out, dtype):
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_every_activation(activation, dtype):
     check_both_passes(*layer((2, 35), 40, 72, dtype), activation)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("rows", [(1,), (3, 5)])
+def test_a_few_rows_times_a_large_weight(rows, dtype):
+    x, weight, bias = layer(rows, 259, 261, dtype)
+    check_both_passes(x, weight, bias, None)
+    check_both_passes(*map(LAYOUTS["unaligned"], (x, weight, bias)), None)
+    check_both_passes(LAYOUTS["stepped"](x), weight, LAYOUTS["stepped"](bias), None)
+
+
+@pytest.mark.parametrize(
+    ("rows", "n_out", "is_few"), [(1, 256, True), (16, 256, True), (17, 256, False),
+    (1, 64, False)],
+)  # fmt: skip
+def test_linear_and_matmul_give_a_few_rows_to_their_own_kernel(rows, n_out, is_few):
+    x, weight, _ = layer((rows,), 256, n_out, torch.float16)
+    launches = []
+    with launches_through(lambda make: launches.append(make())):
+        _linear.launch(x, weight, None, None, False)
+        _matmul.launch(x, weight.T)
+    assert [one.kernel is fused_kernel for one in launches] == [is_few] * 2
 
 
 @pytest.mark.parametrize("layout", ["reversed", "stepped", "unaligned"])

@@ -10,7 +10,7 @@ from snippets import ops
 from snippets.bench.suite import Case, Entry, Problem, randn
 from snippets.kernels.decoding.few_rows import few_rows
 from snippets.kernels.decoding.one_row import one_row
-from snippets.ops._few_rows import few_row_linear
+from snippets.kernels.matmul.fused import matmul_fused
 
 # Each is (outputs, inputs).
 WEIGHTS = {
@@ -47,13 +47,18 @@ def by_cublas(M: int) -> Problem:
     return product(randn((M, K)), randn((N, K)) / K**0.5)
 
 
+def square_tile(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    out = x.new_empty(1, len(x), len(weight))
+    return matmul_fused(x[None], weight[None].mT, out)[0]
+
+
 def ladder(M: int, N: int, K: int) -> Problem:
     x, weight = randn((M, K)), randn((N, K)) / K**0.5
     steps: dict[str, Callable] = {
-        "ops.linear": ops.linear,
+        "square tile": square_tile,
         **({"multiply and sum": one_row} if M == 1 else {}),
         "weight on the left": few_rows,
-        "tiles by shape": few_row_linear,
+        "ops.linear": ops.linear,
     }
     contenders = {name: partial(step, x, weight) for name, step in steps.items()}
     return product(x, weight, **contenders)

@@ -85,6 +85,7 @@ def fused_rows(
     residual: torch.Tensor | None = None,
     tiles: Tiles | None = None,
     precision: str = "ieee",
+    out: torch.Tensor | None = None,
 ) -> torch.Tensor:
     """`residual + gate(rms_norm(x, norm, eps) @ weight.T + bias)`, each step optional.
 
@@ -98,13 +99,14 @@ def fused_rows(
         raise ValueError("a gated weight must have an even number of rows")
     (M, K), N = x.shape, len(weight) // 2 if gated else len(weight)
     extras = {"bias": (bias, (len(weight),)), "norm": (norm, (K,))}
-    for name, (extra, shape) in (extras | {"residual": (residual, (M, N))}).items():
+    extras |= {"residual": (residual, (M, N)), "out": (out, (M, N))}
+    for name, (extra, shape) in extras.items():
         if extra is not None and (extra.shape != shape or not extra.is_contiguous()):
             raise ValueError(f"{name} must be contiguous, of shape {list(shape)}")
     tiles = tiles or choose_tiles(M, N, K, x.element_size(), gated)
     if tiles.m < M or K > 2**30:
         raise ValueError(f"x must have at most {tiles.m} rows, of at most 2**30")
-    out = x.new_empty(M, N)
+    out = x.new_empty(M, N) if out is None else out
     fused_kernel[(triton.cdiv(N, tiles.n),)](
         x, weight, bias, norm, residual, out, M, N, eps, *x.stride(), *weight.stride(),
         K, gated, precision, **tiles.options(),
