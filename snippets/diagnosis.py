@@ -45,6 +45,7 @@ class Facts:
     capability: int | None = None  # NVIDIA's compute capability, times ten
     interpreted: bool | None = None
     kernel_error: str | None = None
+    gluon_error: str | None = None  # on a Hopper card, why `ops` does without Gluon
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,13 @@ def advise(facts: Facts) -> Iterator[Advice]:
         yield Advice(
             f"A kernel did not run: {facts.kernel_error}",
             "mend anything above first; then reinstall torch and Triton together",
+        )
+    if facts.gluon_error:
+        yield Advice(
+            f"This Triton cannot build the Gluon kernels ({facts.gluon_error}). `ops` "
+            "works on its Triton kernels, so long attention is slower.",
+            "for the full speed, install a Triton from 3.6 to 3.9",
+            is_problem=False,
         )
 
 
@@ -197,8 +205,9 @@ def _try_a_kernel() -> dict:
         )  # fmt: skip
     except subprocess.TimeoutExpired:
         return {"kernel_error": f"no answer after {PATIENCE} s"}
-    found = re.search(r"^facts: (.*)", child.stdout, re.M)
-    facts = json.loads(found[1]) if found else {}
+    facts: dict = {}
+    for found in re.findall(r"^facts: (.*)", child.stdout, re.M):
+        facts |= json.loads(found)
     if child.returncode:
         last_words = child.stderr.strip().splitlines()[-1:]
         facts["kernel_error"] = "".join(last_words) or f"status {child.returncode}"
@@ -224,6 +233,10 @@ def _run_here() -> None:
     x = torch.arange(1000.0, device=runtime.DEVICE)
     if not torch.equal(add(x, 2 * x), 3 * x):
         sys.exit("vector add gave a wrong answer")
+    if facts.get("capability") == 90:
+        from snippets.ops._attention_routes import gluon_trouble
+
+        print("facts:", json.dumps({"gluon_error": gluon_trouble()}))
 
 
 if __name__ == "__main__":

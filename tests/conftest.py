@@ -1,6 +1,7 @@
 """The order of the tests, what they share, and markers for what they need."""
 
 import contextlib
+import faulthandler
 import fcntl
 import gc
 import sys
@@ -75,6 +76,16 @@ def memory_given_back():
     yield
     if runtime.DEVICE == "cuda" and torch.cuda.memory_reserved() > 2**30:
         torch.cuda.empty_cache()
+
+
+@pytest.fixture(autouse=True)
+def no_deadlock(request):
+    """A kernel that hangs cannot be interrupted, so its worker ends, and that fails."""
+    if is_timed := request.node.get_closest_marker("hopper"):
+        faulthandler.dump_traceback_later(240, exit=True, file=sys.__stderr__)
+    yield
+    if is_timed:
+        faulthandler.cancel_dump_traceback_later()
 
 
 @pytest.fixture

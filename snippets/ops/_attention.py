@@ -6,14 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from snippets.kernels.attention.backward import attention_backward
-from snippets.kernels.attention.forward import attention_forward
-from snippets.kernels.kv_cache.split import attend_split
-from snippets.ops import _attention_plans, checks
+from snippets.ops import _attention_routes, checks
 from snippets.ops.defining import Saved, operation, operator
 
 LARGEST_HEAD, LONGEST = 256, 2**30
-FEW_QUERIES = 16
 
 
 @operation(autocast=True)
@@ -112,13 +108,7 @@ def launch(
 ) -> tuple[Tensor, Tensor]:
     """The result for 4-D tensors, and log2 of each softmax's denominator."""
     out = _laid_out_like(q, v.shape[3])
-    # A few causal queries see only as few keys, and so have nothing to split.
-    if q.shape[2] <= FEW_QUERIES and not causal and q.numel() and out.numel():
-        log_total = q.new_empty(q.shape[:3], dtype=torch.float32)
-        plan = _attention_plans.for_few_queries(q, v)
-        return attend_split(q, k, v, scale, plan, None, out, log_total), log_total
-    plan = _attention_plans.choose(causal, q, k, v)[0]
-    return out, attention_forward(q, k, v, out, causal, scale, plan)
+    return out, _attention_routes.forward(q, k, v, out, causal, scale)
 
 
 def launch_backward(
@@ -133,9 +123,8 @@ def launch_backward(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The gradients of q, k and v."""
     gradients = _empty_gradients(q, k, v)
-    plans = _attention_plans.choose(causal, q, k, v, d_out)[1:]
-    attention_backward(
-        (q, k, v), gradients, out, d_out, log_total, causal, scale, plans
+    _attention_routes.backward(
+        (q, k, v), gradients, out, d_out, log_total, causal, scale
     )
     return gradients
 

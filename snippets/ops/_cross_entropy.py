@@ -9,6 +9,11 @@ from snippets import runtime
 from snippets.kernels.cross_entropy.aligned import aligned_gradient, aligned_losses
 from snippets.kernels.cross_entropy.any_strides import strided_gradient, strided_losses
 from snippets.kernels.cross_entropy.early_gradient import losses_and_gradient
+from snippets.kernels.cross_entropy.few_classes import (
+    MOST_CLASSES,
+    flat_gradient,
+    losses_by_lane,
+)
 from snippets.kernels.cross_entropy.totals import count_targets, total_of
 from snippets.kernels.device import MOST_WARPS
 from snippets.ops import checks
@@ -18,6 +23,7 @@ from snippets.ops.defining import Saved, operation, operator
 Tensor = torch.Tensor
 
 TILE = 16384 if runtime.INTERPRETED else 4096
+CLASSES_FOR_A_LANE = 32
 # The most classes, then the packets and warps of a program.
 TWO_PASS_TILES = [
     (3072, 128, 1),
@@ -32,7 +38,12 @@ TWO_PASS_TILES = [
 
 @operation()
 def cross_entropy(
-    logits: Tensor, target: Tensor, ignore_index: int = -100, reduction: str = "mean"
+    logits: Tensor,
+    target: Tensor,
+    ignore_index: int = -100,
+    reduction: str = "mean",
+    *,
+    scale_hint: float | Tensor | None = None,
 ) -> Tensor:
     """`F.cross_entropy` with class indices. A target out of range gives its row NaN.
 
@@ -41,6 +52,9 @@ def cross_entropy(
     - A row whose target is `ignore_index` adds nothing to the loss or the gradient.
     - `reduction` is `"mean"` over the rows that are not ignored, `"sum"`, or `"none"`
       for one loss a row.
+    - `scale_hint` is the factor by which you will multiply the loss before `backward`:
+      a number, or a tensor of one. It changes no result. A right hint saves time, and a
+      wrong one costs what a scaled loss costs without it.
 
     There are no class weights, no label smoothing and no probabilities as targets.
     """
@@ -49,6 +63,7 @@ def cross_entropy(
     checks.same_device(logits=logits, target=target)
     checks.one_of("reduction", reduction, ("mean", "sum", "none"))
     _check_ignore_index(ignore_index)
+    _check_hint(scale_hint)
     if logits.dim() == 1 and checks.has_shape(target, (1,)):
         target = target[0]
     _check_shapes(logits, target)
@@ -64,7 +79,28 @@ def cross_entropy(
     target = target.long().contiguous()
     # As in PyTorch. A float16 loss would overflow as soon as it was scaled.
     dtype = torch.float32 if checks.is_autocast(logits) else logits.dtype
-    return _operator(logits, target, ignore_index, reduction, early, dtype)[0]
+    bet = _as_bet(scale_hint, logits, dtype) if early else None
+    return _operator(logits, target, ignore_index, reduction, early, dtype, bet)[0]
+
+
+def _check_hint(hint: object) -> None:
+    if isinstance(hint, Tensor):
+        if hint.numel() != 1:
+            raise ValueError(f"scale_hint must hold one number, not {hint.numel()}")
+    elif hint is not None:
+        checks.number("scale_hint", hint, "a number, a tensor of one, or None")
+
+
+def _as_bet(
+    hint: float | Tensor | None, logits: Tensor, dtype: torch.dtype
+) -> Tensor | None:
+    """The hint on the card, rounded to the loss's dtype as its gradient will be."""
+    if isinstance(hint, Tensor):  # a copy, since a scaler changes its own
+        return hint.detach().to(logits.device, dtype, copy=True)
+    if hint is None:
+        return None
+    fits = abs(hint) <= torch.finfo(dtype).max  # or no gradient will equal it
+    return logits.new_full((), hint, dtype=dtype) if fits else None
 
 
 def _check_ignore_index(value: object) -> None:
@@ -89,6 +125,10 @@ def _has_long_rows(logits: Tensor) -> bool:
     return fits and 512 < logits.size(-1) <= 2**30
 
 
+def _has_short_rows(logits: Tensor, longest: int) -> bool:
+    return logits.is_contiguous() and logits.numel() > 0 and logits.size(-1) <= longest
+
+
 def _any_tile(rows: Tensor) -> dict[str, Any]:
     """One warp for a few adjacent classes, so that no row needs shared memory."""
     if rows.size(-1) <= 512 and rows.stride(-1) == 1 and not runtime.INTERPRETED:
@@ -110,7 +150,7 @@ def _two_pass_tile(rows: Tensor) -> dict[str, Any]:
 
 def _empty_results(
     logits: Tensor, target: Tensor, ignore_index: int, reduction: str, early: bool,
-    dtype: torch.dtype,
+    dtype: torch.dtype, bet: Tensor | None = None,
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:  # fmt: skip
     return (
         logits.new_empty(target.shape if reduction == "none" else (), dtype=dtype),
@@ -122,7 +162,7 @@ def _empty_results(
 
 def launch(
     logits: Tensor, target: Tensor, ignore_index: int, reduction: str, early: bool,
-    dtype: torch.dtype,
+    dtype: torch.dtype, bet: Tensor | None = None,
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:  # fmt: skip
     """The loss, each row's maximum and sum, a mean's count, and an early gradient.
 
@@ -133,13 +173,15 @@ def launch(
     grad = logits.new_empty(0)
     if early:
         losses, saved, grad = losses_and_gradient(
-            rows, targets, count, ignore_index, **_two_pass_tile(rows)
+            rows, targets, count, ignore_index, bet=bet, **_two_pass_tile(rows)
         )
         grad = grad.view(logits.shape)
     elif _has_long_rows(logits):
         losses, saved = aligned_losses(
             rows, targets, ignore_index, **_one_pass_tile(rows)
         )
+    elif _has_short_rows(logits, CLASSES_FOR_A_LANE):
+        losses, saved = losses_by_lane(rows, targets, ignore_index)
     else:
         losses, saved = strided_losses(rows, targets, ignore_index, **_any_tile(rows))
     if reduction == "none":
@@ -162,6 +204,10 @@ def launch_backward(
             rows, targets, saved, dloss, count, ignore_index, **_one_pass_tile(rows)
         )
         return grad.view(logits.shape)
+    if _has_short_rows(logits, MOST_CLASSES):
+        (rows,) = row_views(logits)
+        grad = flat_gradient(rows, targets, saved, dloss, count, ignore_index)
+        return grad.view(logits.shape)
     grad = torch.empty_like(logits)
     rows, grad_rows = row_views(logits, grad)
     strided_gradient(
@@ -172,24 +218,25 @@ def launch_backward(
 
 def launch_correction(
     grad: Tensor, logits: Tensor, target: Tensor, saved: Tensor, dloss: Tensor,
-    count: Tensor | None, ignore_index: int,
+    count: Tensor | None, ignore_index: int, bet: Tensor | None = None,
 ) -> None:  # fmt: skip
-    """Write an early gradient again, unless the card finds that `dloss` is 1."""
+    """Write an early gradient again, unless the card finds that `dloss` was the bet."""
     rows, grad_rows = row_views(logits, grad)
     aligned_gradient(
         rows, target.view(-1), saved, dloss, count, ignore_index, grad_rows,
-        **_one_pass_tile(rows),
+        bet=bet, **_one_pass_tile(rows),
     )  # fmt: skip
 
 
 def _save(
     output: tuple[Tensor, ...], logits: Tensor, target: Tensor,
     ignore_index: int, reduction: str, early: bool, _: torch.dtype,
+    bet: Tensor | None = None,
 ) -> Saved:  # fmt: skip
     _loss, saved, count, grad = output
     tensors = [logits, target, saved, count if reduction == "mean" else None]
     # An early gradient can be given away once, so it comes with one ticket.
-    return [*tensors, grad if early else None], [
+    return [*tensors, grad if early else None, bet], [
         ignore_index,
         iter([True]) if early else None,
     ]
@@ -197,14 +244,15 @@ def _save(
 
 def _backward(
     dloss: Tensor, logits: Tensor, target: Tensor, saved: Tensor, count: Tensor | None,
-    early_grad: Tensor, ignore_index: int, tickets: Iterator[bool] | None,
+    early_grad: Tensor, bet: Tensor | None, ignore_index: int,
+    tickets: Iterator[bool] | None,
 ) -> tuple[Tensor]:  # fmt: skip
     arguments = (logits, target, saved, dloss, count, ignore_index)
     if tickets and not torch.is_grad_enabled() and next(tickets, False):
         # The caller now owns this memory. A later backward pass makes its own, and
         # `.data` keeps the caller's edits from counting against the saved tensor.
         grad = early_grad.data
-        _correction(grad, *arguments)
+        _correction(grad, *arguments, bet)
         return (grad,)
     return (_gradient(*arguments),)
 

@@ -8,25 +8,21 @@ from typing import Any
 import torch
 import triton
 
-from snippets.kernels.device import sm_count
+from snippets.kernels.awkward.planned import matmul_planned
 from snippets.kernels.matmul.any_strides import (
     FLOAT32_TILES,
     POINTER_TILES,
     SMALL_FLOAT32_TILES,
     matmul_strided,
 )
-from snippets.kernels.matmul.choosing import count_tiles, largest_that_fills
+from snippets.kernels.matmul.choosing import largest_that_fills
 from snippets.kernels.matmul.describing import describable
 from snippets.kernels.matmul.fused import DESCRIPTOR_TILES, matmul_fused
 from snippets.kernels.matmul.shapes import Tiles
-from snippets.ops import _cards, _few_rows_plans, _sum_plans, _transpose
+from snippets.ops import _cards, _few_rows_plans, _transpose
 
-SPLIT_TILES = [
-    Tiles(128, 256, 64, 8, 3),
-    Tiles(128, 128, 64, 4, 5),
-    Tiles(64, 64, 128, 4, 5),
-]
-SHORTEST_PART = 2048
+# With every side this long, aligning the operands costs little beside the matmul.
+SIDE_THAT_REPAYS_PADDING = 512
 # From this many rows of a, a transposed copy of b costs little beside the matmul.
 ROWS_THAT_REPAY_A_COPY = 512
 
@@ -42,6 +38,10 @@ def multiply(
         return
     precision = _cards.dot_precision(a.dtype, card)
     by_descriptor = _cards.has_copy_engine() and _all_describable(a, b, out, epilogue)
+    is_bare = is_plain and epilogue.get("bias") is None
+    if card == "hopper" and is_bare and _suits_a_plan(a, b, out, by_descriptor):
+        matmul_planned(a[0], b[0], out[0])
+        return
     if card == "interpreter":  # it pays for each step, and hardly for each element
         sizes = zip((*out.shape[-2:], a.shape[-1]), (256, 1024, 256), strict=True)
         choices = [
@@ -52,8 +52,6 @@ def multiply(
         b = _laid_out_for(precision, b) if _repays_a_copy(card, a) else b
     else:
         choices = (DESCRIPTOR_TILES if by_descriptor else POINTER_TILES)[card]
-    if card == "hopper" and by_descriptor and not epilogue and _split_k(a, b, out):
-        return
     tiles = largest_that_fills(choices, out)
     if by_descriptor:
         matmul_fused(a, b, out, tiles=tiles, **epilogue)
@@ -61,22 +59,19 @@ def multiply(
         matmul_strided(a, b, out, tiles=tiles, precision=precision, **epilogue)
 
 
-def _split_k(a: torch.Tensor, b: torch.Tensor, out: torch.Tensor) -> bool:
-    """Share a long K among programs, if too few tiles would leave SMs idle."""
-    (batches, M, N), K, sms = out.shape, a.shape[2], sm_count(a.device)
-    if batches > 1 or K < 4 * SHORTEST_PART:
-        return False
-    large, middling, small = SPLIT_TILES
-    tiles = middling if min(M, N) > small.m else small
-    n_parts = min(sms // count_tiles(tiles, out), K // SHORTEST_PART)
-    if 0.5 <= count_tiles(large, out) / sms <= 0.6:  # thirds nearly fill two waves
-        tiles, n_parts = large, 3
-    if n_parts < 2:
-        return False
-    parts = out.new_empty(n_parts, M, N, dtype=torch.float32)
-    matmul_fused(a, b, parts, tiles=tiles)
-    _sum_plans.reduce(parts.view(n_parts, -1).T, out.view(-1))
-    return True
+def _suits_a_plan(
+    a: torch.Tensor, b: torch.Tensor, out: torch.Tensor, is_aligned: bool
+) -> bool:
+    """Whether one product can take the schedule that best fills the card."""
+    (_, M, N), K = out.shape, a.shape[2]
+    spans = [M * a.stride(1) + K * a.stride(2), K * b.stride(1) + N * b.stride(2)]
+    return (
+        a.element_size() == 2
+        and (is_aligned or min(M, N, K) >= SIDE_THAT_REPAYS_PADDING)
+        and max(*spans, M * (K + 64), (N + 64) * max(M, K)) < 2**31
+        and out.is_contiguous()
+        and out.data_ptr() % 16 == 0
+    )
 
 
 def _all_describable(

@@ -2,8 +2,8 @@
 
 from torch import Tensor
 
-from snippets.kernels.attention.backward import attention_backward
-from snippets.ops import _attention, _attention_plans, checks
+from snippets.ops import _attention, checks
+from snippets.ops._attention_routes import backward
 from snippets.ops.defining import Saved, operation, operator
 
 
@@ -35,12 +35,9 @@ def launch(qkv: Tensor, scale: float) -> tuple[Tensor, Tensor]:
 def launch_backward(
     qkv: Tensor, out: Tensor, log_total: Tensor, d_out: Tensor, scale: float
 ) -> Tensor:
-    plans = _attention_plans.choose(True, *split(qkv), d_out)[1:]
     # --8<-- [start:backward]
     d_qkv = qkv.new_empty(qkv.shape)
-    attention_backward(
-        split(qkv), split(d_qkv), out, d_out, log_total, True, scale, plans
-    )
+    backward(split(qkv), split(d_qkv), out, d_out, log_total, True, scale)
     # --8<-- [end:backward]
     return d_qkv
 

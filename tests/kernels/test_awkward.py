@@ -113,7 +113,7 @@ def test_planned_takes_empty_matrices(sizes):
 
 def test_only_what_is_unaligned_is_copied(monkeypatch):
     widths = []
-    noting = lambda x, width: widths.append(width) or resize_rows(x, width)
+    noting = lambda x, *rest: widths.append(rest[0]) or resize_rows(x, *rest)
     monkeypatch.setattr(planned, "resize_rows", noting)
     for sizes, expected in [
         ((15, 8, 8), []),

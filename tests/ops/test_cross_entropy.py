@@ -57,6 +57,60 @@ def test_values_with_an_ignored_row(n_classes, reduction, dtype):
     check_cross_entropy(loss, None, logits, target, reduction=reduction)
 
 
+@each_reduction
+@pytest.mark.parametrize("n_classes", [1, 2, 3, 32, 33, 41, 511, 512])
+def test_few_classes_in_rows_that_straddle_programs(n_classes, reduction):
+    n_rows = 2100 // n_classes + 130
+    logits = scores(n_rows, n_classes, dtype=torch.bfloat16)
+    target = targets(n_classes, n_rows)
+    target[::7] = -100
+    dloss = randn(n_rows, dtype=logits.dtype) if reduction == "none" else None
+    check_both_passes(logits, target, dloss, reduction=reduction)
+
+
+def test_a_product_finds_the_row_of_every_place_in_a_block():
+    place, n = torch.arange(4096 + 512)[:, None], torch.arange(1, 513)
+    for error in (1 - 2**-22, 1, 1 + 2**-22):  # a card's reciprocal is approximate
+        assert torch.equal(((place + 0.5) * (error / n)).long(), place // n)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("as_tensor", [False, True])
+@pytest.mark.parametrize("hint", [1 / 3, 1024.0, 0.0, 1e38, float("nan")])
+def test_a_hint_of_the_scale_changes_no_result(hint, as_tensor, dtype):
+    logits, target = scores(3, MANY, dtype=dtype), targets(MANY, 3)
+    hint = torch.tensor([hint], device=DEVICE) if as_tensor else hint
+    for scale in (1 / 3, 1, 1024):
+        dloss = logits.new_full((), scale)
+        hinted = both_passes(logits, target, dloss, scale_hint=hint)
+        assert all(map(torch.equal, hinted, both_passes(logits, target, dloss)))
+
+
+@pytest.mark.parametrize(("hint", "is_kept"), [(1 / 3, True), (0.5, False)])
+def test_a_right_hint_saves_the_second_write(hint, is_kept):
+    logits = scores(3, MANY, dtype=torch.bfloat16).requires_grad_()
+    loss = ops.cross_entropy(logits, targets(MANY, 3), scale_hint=hint)
+    logits.data.fill_(torch.nan)  # a second write would read these
+    (loss / 3).backward()
+    assert logits.grad.isfinite().all() == is_kept
+
+
+def test_a_hint_may_change_before_the_backward_pass():
+    logits, target = scores(3, MANY).requires_grad_(), targets(MANY, 3)
+    hint = torch.tensor(2.0, device=DEVICE)
+    loss = ops.cross_entropy(logits, target, scale_hint=hint)
+    loss.backward(hint.mul_(2))
+    assert torch.equal(logits.grad, both_passes(logits, target, hint)[1])
+
+
+def test_a_hint_is_one_number():
+    logits, target = scores(3, FEW), targets(FEW, 3)
+    with pytest.raises(ValueError, match="scale_hint must hold one number"):
+        ops.cross_entropy(logits, target, scale_hint=torch.ones(2))
+    with pytest.raises(TypeError, match="scale_hint"):
+        ops.cross_entropy(logits, target, scale_hint="2")
+
+
 @pytest.mark.parametrize("n_classes", [1, 50257, 2**20 + 1])
 def test_one_class_and_very_many(n_classes):
     check_both_passes(scores(2, n_classes), targets(n_classes, 2))

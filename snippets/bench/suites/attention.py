@@ -13,10 +13,12 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from snippets import ops
 from snippets.bench.suite import Case, Entry, Problem, Unavailable, randn
+from snippets.kernels.attention.backward import attention_backward
 from snippets.kernels.attention.base_two import attention_base_two
 from snippets.kernels.attention.described import attention_described
 from snippets.kernels.attention.diagonal import attention_diagonal
 from snippets.kernels.attention.flash import attention_flash
+from snippets.kernels.attention.forward import attention_forward
 from snippets.kernels.attention.long_first import attention_long_first
 from snippets.kernels.attention.unfused import attention_unfused
 from snippets.kernels.attention.window import attention_window
@@ -27,7 +29,7 @@ BACK_ENDS = {"flash": SDPBackend.FLASH_ATTENTION, "cuDNN": SDPBackend.CUDNN_ATTE
 
 Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
 
-# The steps from "skip tiles" towards `ops.attention`. The last two are alternatives.
+# From "skip tiles" towards `attention_forward`. The last two are alternatives.
 STEPS: dict[str, Attend] = {
     "mask the diagonal": attention_diagonal,
     "exp2": attention_base_two,
@@ -126,6 +128,20 @@ def rivals(
     return entries
 
 
+def by_launcher(
+    launcher: Callable[..., Tensor], tensors: Sequence[Tensor], causal: bool
+) -> Tensor:
+    q, k, v = tensors
+    out = torch.empty_like(q)
+    launcher(q, k, v, out, causal, q.shape[-1] ** -0.5)
+    return out
+
+
+def in_triton(tensors: Sequence[Tensor], causal: bool) -> dict[str, Entry]:
+    """The kernel that runs on every card, whichever `ops` chooses on this one."""
+    return {"Triton": partial(by_launcher, attention_forward, tensors, causal)}
+
+
 def scores(n: int) -> Problem:
     q, k, v = tensors = [randn((16, n, 64)) for _ in range(3)]
     contenders: dict[str, Entry] = {
@@ -146,6 +162,7 @@ def ladder() -> Problem:
     }
     for name, step in STEPS.items():
         contenders[name] = partial(lambda step: step(q, k, v).view(shape), step)
+    contenders |= in_triton(tensors, True)
     contenders |= rivals(True, lambda attend: partial(attend, *tensors))
     return attending(tensors, 4096, contenders)
 
@@ -167,19 +184,26 @@ def sliding(window: int) -> Problem:
 
 def forward(n: int, size: int, causal: bool, group: int = 1) -> Problem:
     tensors = inputs(n, size, group)
-    contenders = rivals(causal, lambda attend: partial(attend, *tensors), group)
+    contenders = in_triton(tensors, causal)
+    contenders |= rivals(causal, lambda attend: partial(attend, *tensors), group)
     return attending(tensors, n if causal else None, contenders)
 
 
 def backward(n: int, size: int, causal: bool, group: int = 1) -> Problem:
-    tensors = [x.requires_grad_() for x in inputs(n, size, group)]
-    grad = randn(tensors[0].shape)
+    q, k, v = tensors = [x.requires_grad_() for x in inputs(n, size, group)]
+    out, grad = torch.empty_like(q), randn(q.shape)
+    log_total = attention_forward(q, k, v, out, causal, size**-0.5)
+
+    def portable() -> list[Tensor]:
+        gradients = [torch.empty_like(x) for x in tensors]
+        attention_backward(tensors, gradients, out, grad, log_total, causal, size**-0.5)
+        return gradients
 
     def enter(attend: Attend) -> Entry:
         out = attend(*tensors)
         return partial(torch.autograd.grad, out, tensors, grad, retain_graph=True)
 
-    contenders = rivals(causal, enter, group)
+    contenders = {"Triton": portable, **rivals(causal, enter, group)}
     return attending(tensors, n if causal else None, contenders, grad)
 
 

@@ -6,6 +6,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from snippets import ops
 from snippets.bench.suite import Case, Entry, Problem
 from snippets.bench.suites.matmul import Sizes, multiplying, operands
 from snippets.kernels.awkward.planned import matmul_planned
@@ -87,5 +88,5 @@ def unaligned(a: Tensor, b: Tensor) -> dict[str, Entry]:
 def sweep(a: Tensor, b: Tensor) -> dict[str, Entry]:
     return {
         "whole tiles": partial(whole_tiles, a, b),
-        "planned": partial(matmul_planned, a, b),
+        "ops.matmul": partial(ops.matmul, a, b),
     }

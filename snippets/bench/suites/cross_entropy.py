@@ -55,7 +55,7 @@ def both_ways(
 def problem(
     logits: Tensor, target: Tensor, dloss: Tensor, contenders: dict[str, Entry]
 ) -> Problem:
-    """The least traffic is one read of the logits and one write of their gradient."""
+    """At the least, logits and targets are read, and the gradient is written."""
     info = torch.finfo(logits.dtype)
     # In float16, a mean's gradient is so small that few of its digits are stored.
     subnormal_error = info.eps * info.tiny * (len(logits) * logits.numel()) ** 0.5
@@ -63,7 +63,7 @@ def problem(
         contenders,
         reference=lambda: both_ways(F.cross_entropy, logits.double(), target, dloss),
         tolerance=max(2 * info.eps, subnormal_error / dloss.item()),
-        bytes=2 * logits.nbytes,
+        bytes=2 * logits.nbytes + target.nbytes,
     )
 
 
@@ -101,6 +101,9 @@ def training(
         "ops.cross_entropy": ops.cross_entropy,
         "PyTorch": F.cross_entropy,
     }
+    if dloss != 1:
+        hinted = partial(ops.cross_entropy, scale_hint=dloss)
+        losses["ops.cross_entropy, hinted"] = hinted
     if with_compile:
         losses["torch.compile"] = peers.compiled(lambda x, t: F.cross_entropy(x, t))
     contenders: dict[str, Entry] = {

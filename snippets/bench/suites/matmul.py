@@ -22,7 +22,7 @@ Sizes = tuple[int, int, int]
 
 SHAPES: list[Sizes] = [(2048,) * 3, (4096,) * 3, (8192,) * 3]
 SHAPES += [(8192, 14336, 4096), (16384, 4096, 1024)]
-AWKWARD = [(16, 4096, 4096), (1536,) * 3, (3072,) * 3, (768, 768, 16384)]
+AWKWARD = [(4095,) * 3, (16, 4096, 4096), (1536,) * 3, (3072,) * 3, (768, 768, 16384)]
 ORDERS: list[Sizes] = [(2048,) * 3, (4096,) * 3, (16384, 4096, 1024)]
 ORDERS += [(16384,) * 3, (4096, 65536, 4096)]
 
@@ -38,7 +38,6 @@ def cases() -> Iterator[Case]:
     yield case("ladder", ladder, (8192, 14336, 4096))
     yield from (case("order", order, sizes) for sizes in ORDERS)
     yield from (case("ops", operation, sizes) for sizes in SHAPES)
-    yield case("awkward", unaligned, (4095,) * 3)
     yield from (case("awkward", operation, sizes) for sizes in AWKWARD)
     yield Case("awkward", "4096³, A transposed", partial(transposed, True))
     yield Case("awkward", "4096³, B transposed", partial(transposed, False))
@@ -118,18 +117,6 @@ def through_ops(a: Tensor, b: Tensor) -> Problem:
 
 def operation(sizes: Sizes) -> Problem:
     return through_ops(*operands(sizes))
-
-
-def unaligned(sizes: Sizes) -> Problem:
-    (a, b), (_, N, K) = operands(sizes), sizes
-
-    def padded_first() -> Tensor:
-        pad = torch.nn.functional.pad
-        return ops.matmul(pad(a, (0, -K % 8)), pad(b, (0, -N % 8, 0, -K % 8)))[:, :N]
-
-    return multiplying(
-        a, b, {"ops.matmul": partial(ops.matmul, a, b), "padded first": padded_first}
-    )
 
 
 def transposed(first: bool) -> Problem:

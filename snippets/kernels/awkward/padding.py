@@ -20,11 +20,15 @@ def resize_rows_kernel(
     # --8<-- [end:kernel]
 
 
-def resize_rows(x: torch.Tensor, width: int) -> torch.Tensor:
+def resize_rows(
+    x: torch.Tensor, width: int, out: torch.Tensor | None = None
+) -> torch.Tensor:
     """A contiguous copy of any matrix, its rows cut or padded with zeros to `width`."""
     if x.dim() != 2 or width < 0:
         raise ValueError("x must be a matrix, and width must not be negative")
-    out = x.new_empty(len(x), width)
+    out = x.new_empty(len(x), width) if out is None else out
+    if out.shape != (len(x), width) or not out.is_contiguous():
+        raise ValueError(f"out must be contiguous, of shape {[len(x), width]}")
     cols = min(triton.next_power_of_2(max(width, 1)), 512)
     rows = 2048 // cols
     grid = (triton.cdiv(len(x), rows) * triton.cdiv(width, cols),)

@@ -1,5 +1,6 @@
 """Some of the steps of one tile: the piece of work that every schedule deals out."""
 
+import torch
 import triton
 import triton.language as tl
 
@@ -20,3 +21,15 @@ def sum_steps(
         acc = tl.dot(a, b, acc)
     return acc
     # --8<-- [end:sum]
+
+
+def result_for(
+    a: torch.Tensor, b: torch.Tensor, out: torch.Tensor | None
+) -> torch.Tensor:
+    """Where a @ b goes: `out`, or a new matrix."""
+    shape = len(a), b.shape[1]
+    if out is None:
+        return a.new_empty(shape)
+    if (out.shape, out.dtype) != (shape, a.dtype) or not out.is_contiguous():
+        raise ValueError(f"out must be contiguous {a.dtype}, of shape {list(shape)}")
+    return out

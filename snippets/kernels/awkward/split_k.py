@@ -4,7 +4,7 @@ import torch
 import triton
 import triton.language as tl
 
-from snippets.kernels.awkward.pieces import sum_steps
+from snippets.kernels.awkward.pieces import result_for, sum_steps
 from snippets.kernels.matmul.describing import describe
 from snippets.kernels.matmul.fused import describe_operand
 from snippets.kernels.matmul.shapes import MODEST, Tiles, matmul_sizes
@@ -37,8 +37,9 @@ def add_parts_kernel(parts_ptr, c_ptr, size, n_parts, BLOCK: tl.constexpr):
 
 
 def matmul_split_k(
-    a: torch.Tensor, b: torch.Tensor, n_parts: int, tiles: Tiles = MODEST
-) -> torch.Tensor:
+    a: torch.Tensor, b: torch.Tensor, n_parts: int, tiles: Tiles = MODEST,
+    out: torch.Tensor | None = None,
+) -> torch.Tensor:  # fmt: skip
     """a @ b for 16-bit matrices with aligned rows or columns, N a multiple of 4."""
     M, N, K = matmul_sizes(a, b)
     if not 1 <= n_parts <= 65535:
@@ -48,7 +49,7 @@ def matmul_split_k(
     steps = triton.cdiv(K, tiles.k)
     share = triton.cdiv(steps, n_parts)
     n_parts = triton.cdiv(steps, share)  # leave out any that would be empty
-    parts, c = a.new_empty(n_parts, M, N, dtype=torch.float32), a.new_empty(M, N)
+    parts, c = a.new_empty(n_parts, M, N, dtype=torch.float32), result_for(a, b, out)
     split_k_kernel[triton.cdiv(M, tiles.m) * triton.cdiv(N, tiles.n), n_parts](
         a_desc, b_desc, describe(parts, [1, tiles.m, tiles.n]),
         N, steps, share, a_t, b_t, **tiles.options(),

@@ -6,7 +6,7 @@ import torch
 import triton
 import triton.language as tl
 
-from snippets.kernels.awkward.pieces import sum_steps
+from snippets.kernels.awkward.pieces import result_for, sum_steps
 from snippets.kernels.basics.fill import fill
 from snippets.kernels.device import sm_count
 from snippets.kernels.grid_layout.grouped import grouped_tile
@@ -92,13 +92,14 @@ def matmul_stream_k(
     b: torch.Tensor,
     tiles: Tiles | None = None,
     programs: int | None = None,
+    out: torch.Tensor | None = None,
 ) -> torch.Tensor:
     """a @ b for 16-bit matrices with aligned rows or columns, N a multiple of 8.
 
     Any number of `programs` is safe. The default, one an SM, is the one to use.
     """
     M, N, K = matmul_sizes(a, b)
-    c = a.new_empty(M, N)
+    c = result_for(a, b, out)
     tiles = tiles or choose_tiles(DESCRIPTOR_TILES, c)
     programs = sm_count(a.device) if programs is None else programs
     if not 1 <= programs <= 4096:

@@ -4,6 +4,7 @@ import torch
 import triton
 import triton.language as tl
 
+from snippets.kernels.awkward.pieces import result_for
 from snippets.kernels.cards import card_family
 from snippets.kernels.device import sm_count
 from snippets.kernels.grid_layout.grouped import grouped_tile
@@ -42,11 +43,12 @@ def strips_kernel(
 
 
 def matmul_strips(
-    a: torch.Tensor, b: torch.Tensor, tiles: Tiles | None = None
-) -> torch.Tensor:
+    a: torch.Tensor, b: torch.Tensor, tiles: Tiles | None = None,
+    out: torch.Tensor | None = None,
+) -> torch.Tensor:  # fmt: skip
     """a @ b for 16-bit matrices with aligned rows or columns, N a multiple of 8."""
     M, N, K = matmul_sizes(a, b)
-    c = a.new_empty(M, N)
+    c = result_for(a, b, out)
     if tiles is None:
         tiles = STRIP_TILES[0] if card_family() == "hopper" else MODEST_STRIPS
     if tiles.n.bit_count() != 2 or tiles.n % 8:

@@ -40,15 +40,21 @@ def write_gradient(
 
 
 @triton.jit
+def load_bet(bet_ptr):
+    """The gradient that is expected to arrive for the loss."""
+    return 1.0 if bet_ptr is None else tl.load(bet_ptr)
+
+
+@triton.jit
 def aligned_gradient_kernel(
     logits_ptr, target_ptr, saved_ptr, dloss_ptr, count_ptr, grad_ptr,
     dloss_stride, n_classes, ignore_index, width,
-    WRITTEN_FOR_ONE: tl.constexpr, PACKETS: tl.constexpr,
+    WRITTEN_FOR_ONE: tl.constexpr, PACKETS: tl.constexpr, bet_ptr=None,
 ):  # fmt: skip
     program, n_pieces = tl.program_id(0).to(tl.int64), tl.cdiv(n_classes, width)
     row = program // n_pieces
     dloss = tl.load(dloss_ptr + row * dloss_stride)
-    if WRITTEN_FOR_ONE and dloss == 1:
+    if WRITTEN_FOR_ONE and dloss == load_bet(bet_ptr):
         return
     start = row * n_classes + program % n_pieces * width
     end = tl.minimum(start + width, (row + 1) * n_classes)
@@ -81,10 +87,11 @@ def aligned_gradient(
     dloss: torch.Tensor, count: torch.Tensor | None = None, ignore_index: int = -100,
     written: torch.Tensor | None = None,
     width: int = 16384, packets: int = 512, num_warps: int = 4,
+    bet: torch.Tensor | None = None,
 ) -> torch.Tensor:  # fmt: skip
     """The gradient for `dloss / count`, where dloss is one value or one a row.
 
-    `written` is the gradient for a dloss of 1. It is kept if that was right.
+    `written` is the gradient for a dloss of `bet`, or of 1. If right, it is kept.
     """
     n_rows, n_classes = logits_shape(logits, target)
     grad = torch.empty_like(logits) if written is None else written
@@ -92,7 +99,8 @@ def aligned_gradient(
     aligned_gradient_kernel[(n_rows * triton.cdiv(n_classes, width),)](
         logits, target, saved, dloss, count, grad,
         dloss.stride(0), n_classes, ignore_index, width,
-        WRITTEN_FOR_ONE=written is not None, PACKETS=packets, num_warps=num_warps,
+        WRITTEN_FOR_ONE=written is not None, PACKETS=packets, bet_ptr=bet,
+        num_warps=num_warps,
     )  # fmt: skip
     return grad
 

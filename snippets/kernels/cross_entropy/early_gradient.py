@@ -4,7 +4,7 @@ import torch
 import triton
 import triton.language as tl
 
-from snippets.kernels.cross_entropy.aligned import write_gradient
+from snippets.kernels.cross_entropy.aligned import load_bet, write_gradient
 from snippets.kernels.cross_entropy.targets import logits_shape, row_factor, row_loss
 from snippets.kernels.device import MOST_WARPS
 from snippets.kernels.softmax.packets import max_and_sum
@@ -14,7 +14,7 @@ from snippets.kernels.softmax.packets import max_and_sum
 @triton.jit
 def early_gradient_kernel(
     logits_ptr, target_ptr, count_ptr, loss_ptr, saved_ptr, grad_ptr,
-    n_classes, ignore_index, PACKETS: tl.constexpr,
+    n_classes, ignore_index, PACKETS: tl.constexpr, bet_ptr=None,
 ):  # fmt: skip
     row = tl.program_id(0).to(tl.int64)
     start, end = row * n_classes, (row + 1) * n_classes
@@ -27,8 +27,8 @@ def early_gradient_kernel(
     tl.store(saved_ptr + 2 * row, row_max)
     tl.store(saved_ptr + 2 * row + 1, row_sum)
 
-    # The bet: the gradient that arrives for the loss will be 1.
-    factor = row_factor(1.0, count_ptr, target, n_classes, ignore_index)
+    # The bet: the gradient that arrives for the loss will be 1, unless we are told.
+    factor = row_factor(load_bet(bet_ptr), count_ptr, target, n_classes, ignore_index)
     write_gradient(
         logits_ptr, grad_ptr, start, end, hot, row_max, row_sum, factor, PACKETS
     )
@@ -38,16 +38,19 @@ def early_gradient_kernel(
 def losses_and_gradient(
     logits: torch.Tensor, target: torch.Tensor,
     count: torch.Tensor | None = None, ignore_index: int = -100,
-    packets: int = 2048, num_warps: int = MOST_WARPS,
+    packets: int = 2048, num_warps: int = MOST_WARPS, bet: torch.Tensor | None = None,
 ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:  # fmt: skip
-    """Each row's loss, its maximum and sum, and the gradient of sum(losses) / count."""
+    """Each row's loss, its maximum and sum, and the gradient of sum(losses) / count.
+
+    `bet` is one number on the card, by which the gradient is multiplied.
+    """
     n_rows, n_classes = logits_shape(logits, target)
     losses = logits.new_empty(n_rows, dtype=torch.float32)
     saved = logits.new_empty(n_rows, 2, dtype=torch.float32)
     grad = torch.empty_like(logits)
     early_gradient_kernel[(n_rows,)](
         logits, target, count, losses, saved, grad, n_classes, ignore_index,
-        PACKETS=packets, num_warps=num_warps,
+        PACKETS=packets, bet_ptr=bet, num_warps=num_warps,
     )  # fmt: skip
     return losses, saved, grad
 

@@ -98,9 +98,9 @@ def fused_rows(
     if gated and len(weight) % 2:
         raise ValueError("a gated weight must have an even number of rows")
     (M, K), N = x.shape, len(weight) // 2 if gated else len(weight)
-    extras = {"bias": (bias, (len(weight),)), "norm": (norm, (K,))}
-    extras |= {"residual": (residual, (M, N)), "out": (out, (M, N))}
-    for name, (extra, shape) in extras.items():
+    vectors = {"bias": (bias, (len(weight),)), "norm": (norm, (K,))}
+    matrices = {"residual": (residual, (M, N)), "out": (out, (M, N))}
+    for name, (extra, shape) in (vectors | matrices).items():
         if extra is not None and (extra.shape != shape or not extra.is_contiguous()):
             raise ValueError(f"{name} must be contiguous, of shape {list(shape)}")
     tiles = tiles or choose_tiles(M, N, K, x.element_size(), gated)
