@@ -15,6 +15,8 @@ from snippets.kernels.matmul.describing import describable
 from snippets.ops import _attention_plans, _cards, _gluon
 
 FEW_QUERIES = 16
+
+# --8<-- [start:rule]
 # By head size, the fewest queries and keys from which Gluon is the faster.
 GLUON_FORWARD = {64: 1024, 128: 512}
 GLUON_BACKWARD = {64: 1024, 128: 512}
@@ -34,6 +36,7 @@ def suits_gluon(shortest: dict[int, int], scale: float, *tensors: Tensor) -> boo
         and 0 < scale < math.inf
         and all(map(describable, tensors))
     )
+    # --8<-- [end:rule]
 
 
 def forward(

@@ -88,4 +88,4 @@ for batch in range(1, 9):
         _attention.launch(q, q, q, True, 0.1)
 """
     names = [one.name for one in compiler.compile_launches(code)]
-    assert names == ["fused_kernel", "forward_kernel"]
+    assert names == ["fused_kernel", "forward_kernel", "team_kernel"]
