@@ -21,7 +21,7 @@ def beats_a_square_tile(x: Tensor, weight: Tensor, out: Tensor) -> bool:
 
 def multiply(
     x: Tensor, weight: Tensor, out: Tensor, bias: Tensor | None = None,
-    norm: Tensor | None = None, eps: float = 0.0, gated: bool = False,
+    norm: Tensor | None = None, eps: float = 1e-5, gated: bool = False,
     residual: Tensor | None = None,
 ) -> None:  # fmt: skip
     """One launch, unless a small operand must first be made contiguous."""

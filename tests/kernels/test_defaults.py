@@ -16,9 +16,11 @@ from snippets.compiling.compiler import compile_launches
 from snippets.kernels.activations import backward, forward, functions, gradients
 from snippets.kernels.attention.backward import attention_backward
 from snippets.kernels.attention.forward import attention_forward
+from snippets.kernels.awkward.planned import matmul_planned
 from snippets.kernels.block_pointers.old_form import matmul_old_form
 from snippets.kernels.block_pointers.to_descriptors import matmul_to_descriptors
 from snippets.kernels.block_pointers.to_pointers import matmul_to_pointers
+from snippets.kernels.decoding.fused import fused_rows
 from snippets.kernels.matmul.any_strides import matmul_strided
 from snippets.kernels.matmul.descriptors import matmul_descriptors
 from snippets.kernels.matmul.epilogues import lean_gelu_tanh
@@ -74,10 +76,13 @@ def check_the_matmuls_behind_ops():
     multiply = _matmul_plans.multiply
     for M, N, K in [(8192, 14336, 4096), (2048,) * 3, (1536,) * 3, (16, 4096, 4096)]:
         tensors = meta(1, M, K), meta(1, N, K).mT, meta(1, M, N)
-        for extra in ({}, {"bias": meta(N), "activation": lean_gelu_tanh}):
-            timed = settings(multiply, *tensors, **extra)
-            assert settings(matmul_fused, *tensors, **extra) == timed
-    for x in (meta(1, 4095, 4095), meta(1, 4096, 4096, dtype=torch.float32)):
+        extra = {"bias": meta(N), "activation": lean_gelu_tanh}
+        timed = settings(multiply, *tensors, **extra)
+        assert settings(matmul_fused, *tensors, **extra) == timed
+        a, b, _ = (x[0] for x in tensors)
+        alone = (fused_rows, a, b.T) if M == 16 else (matmul_planned, a, b)
+        assert settings(*alone) == settings(multiply, *tensors)
+    for x in (meta(2, 4095, 4095), meta(1, 4096, 4096, dtype=torch.float32)):
         assert settings(matmul_strided, x, x, x) == settings(multiply, x, x, x)
 
 

@@ -26,13 +26,14 @@ def launches():
         _matmul.launch(x, x)
     for rows in (3072, 768):  # K is split
         _matmul.launch(meta(8192, rows, dtype=half).T, meta(8192, 768, dtype=half))
+    _matmul.launch(meta(1535, 1535), meta(1535, 1535))  # padded, and then in strips
     x = meta(4096, 4096, dtype=torch.float32)
     _matmul.launch(x, x)
     with matmul_precision("high"):
         _matmul.launch(x, x)
     # The largest head of each kind that has tiles of its own.
     for size, dtype in [(64, half), (128, half), (256, half), (256, torch.float32)]:
-        q = meta(2, 16, 4096, size, dtype=dtype)
+        q = meta(1, 4, 4096, size, dtype=dtype)
         out, log_total = _attention.launch(q, q, q, False, 0.1)
         _attention.launch_backward(q, q, q, out, log_total, q, False, 0.1)
 
