@@ -17,20 +17,27 @@ from snippets.ops import _attention_plans, _cards, _gluon
 FEW_QUERIES = 16
 
 # --8<-- [start:rule]
-# By head size, the fewest queries and keys from which Gluon is the faster.
-GLUON_FORWARD = {64: 1024, 128: 512}
-GLUON_BACKWARD = {64: 1024, 128: 512}
+# The fewest tokens from which Gluon is the faster, by head size and causal mask.
+GLUON_FORWARD = {
+    (64, False): 2048,
+    (64, True): 4096,
+    (128, False): 512,
+    (128, True): 1024,
+}
+GLUON_BACKWARD = {(64, True): 4096, (128, False): 512, (128, True): 512}
 # Its launch costs Python more. Scores times head size: less would leave the card idle.
 LEAST_WORK = 2**35
 
 
-def suits_gluon(shortest: dict[int, int], scale: float, *tensors: Tensor) -> bool:
+def suits_gluon(
+    shortest: dict[tuple[int, bool], int], causal: bool, scale: float, *tensors: Tensor
+) -> bool:
     """Whether it accepts and repays q, k, v and the others that a pass touches."""
     q, k, v = tensors[:3]
     return (
         q.element_size() == 2
         and q.shape[3] == v.shape[3]
-        and min(q.shape[2], k.shape[2]) >= shortest.get(q.shape[3], math.inf)
+        and min(q.shape[2], k.shape[2]) >= shortest.get((q.shape[3], causal), math.inf)
         and q.numel() * k.shape[2] >= LEAST_WORK
         and q.shape[:3].numel() <= 2**30
         and 0 < scale < math.inf
@@ -48,7 +55,7 @@ def forward(
     # A few causal queries see only as few keys, and so have nothing to split.
     if q.shape[2] <= FEW_QUERIES and not causal and q.numel() and out.numel():
         return _split(q, k, v, out, scale)
-    if suits_gluon(GLUON_FORWARD, scale, q, k, v, out):
+    if suits_gluon(GLUON_FORWARD, causal, scale, q, k, v, out):
         log_total = _gluon.attempt(_forward_in_gluon, *arguments)
         if log_total is not None:
             return log_total
@@ -62,7 +69,7 @@ def backward(
     """Write the gradients of q, k and v, whichever kernel made `log_total`."""
     _cards.prepare(out)
     arguments = inputs, gradients, out, d_out, log_total, causal, scale
-    suits = suits_gluon(GLUON_BACKWARD, scale, *inputs, *gradients, out, d_out)
+    suits = suits_gluon(GLUON_BACKWARD, causal, scale, *inputs, *gradients, out, d_out)
     if not (suits and _gluon.attempt(_backward_in_gluon, *arguments)):
         plans = _attention_plans.choose(causal, *inputs, d_out)[1:]
         attention_backward(*arguments, plans)

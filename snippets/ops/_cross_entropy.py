@@ -23,7 +23,6 @@ from snippets.ops.defining import Saved, operation, operator
 Tensor = torch.Tensor
 
 TILE = 16384 if runtime.INTERPRETED else 4096
-CLASSES_FOR_A_LANE = 32
 # The most classes, then the packets and warps of a program.
 TWO_PASS_TILES = [
     (3072, 128, 1),
@@ -125,8 +124,10 @@ def _has_long_rows(logits: Tensor) -> bool:
     return fits and 512 < logits.size(-1) <= 2**30
 
 
-def _has_short_rows(logits: Tensor, longest: int) -> bool:
-    return logits.is_contiguous() and logits.numel() > 0 and logits.size(-1) <= longest
+def _has_short_rows(logits: Tensor) -> bool:
+    """Whether a tile of rows would load one element at a time, and use few lanes."""
+    fits = logits.is_contiguous() and logits.numel() > 0
+    return fits and logits.size(-1) <= MOST_CLASSES and logits.size(-1) != 16
 
 
 def _any_tile(rows: Tensor) -> dict[str, Any]:
@@ -180,7 +181,7 @@ def launch(
         losses, saved = aligned_losses(
             rows, targets, ignore_index, **_one_pass_tile(rows)
         )
-    elif _has_short_rows(logits, CLASSES_FOR_A_LANE):
+    elif _has_short_rows(logits):
         losses, saved = losses_by_lane(rows, targets, ignore_index)
     else:
         losses, saved = strided_losses(rows, targets, ignore_index, **_any_tile(rows))
@@ -204,7 +205,7 @@ def launch_backward(
             rows, targets, saved, dloss, count, ignore_index, **_one_pass_tile(rows)
         )
         return grad.view(logits.shape)
-    if _has_short_rows(logits, MOST_CLASSES):
+    if _has_short_rows(logits):
         (rows,) = row_views(logits)
         grad = flat_gradient(rows, targets, saved, dloss, count, ignore_index)
         return grad.view(logits.shape)

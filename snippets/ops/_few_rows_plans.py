@@ -13,10 +13,14 @@ FEW_ROWS, SHORTEST_SIDE = 16, 256
 
 
 def beats_a_square_tile(x: Tensor, weight: Tensor, out: Tensor) -> bool:
-    """Whether the time of `x @ weight.T` is that of reading the weight along K."""
-    is_large = min(weight.shape) >= SHORTEST_SIDE and weight.shape[1] <= 2**30
-    is_in_rows = weight.stride(1) == 1 and out.is_contiguous()
-    return len(x) <= FEW_ROWS and is_large and is_in_rows
+    """Whether the time of `x @ weight.T` is that of reading the weight once."""
+    N, K = weight.shape
+    if len(x) > FEW_ROWS or not SHORTEST_SIDE <= K <= 2**30 or not out.is_contiguous():
+        return False
+    if weight.stride(1) == 1:
+        return N >= SHORTEST_SIDE
+    # Read along N, a tile must be wide. And K, which is compiled in, may be a length.
+    return weight.stride(0) == 1 and N >= 2048 and K % 64 == 0
 
 
 def multiply(
@@ -26,6 +30,8 @@ def multiply(
 ) -> None:  # fmt: skip
     """One launch, unless a small operand must first be made contiguous."""
     (M, N), card = out.shape, _cards.family()
+    if weight.stride(1) != 1:  # the tile for one row would use 4 bytes of a sector
+        M = max(M, 2)
     tiles = plan(M, N, x.shape[1], x.element_size(), gated, card)
     bias, norm, residual = (
         None if extra is None else extra.contiguous()

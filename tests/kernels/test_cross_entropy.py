@@ -51,7 +51,7 @@ def launches():
     logits = meta(4096, 128)
     strided_losses(logits, target)
     losses_by_lane(meta(4096, 10), target)
-    flat_gradient(logits, target, saved, loss, count)
+    flat_gradient(meta(4096, 10), target, saved, loss, count)
     strided_gradient(logits, target, saved, logits, loss, count)
 
 

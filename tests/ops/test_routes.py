@@ -1,5 +1,6 @@
 """On a Hopper card `ops` has several kernels for one job. All give the same answers."""
 
+import itertools
 import sys
 from types import SimpleNamespace
 
@@ -36,7 +37,11 @@ def gluon_passes(monkeypatch):
     monkeypatch.setattr(_gluon, "trouble", None)
     monkeypatch.setattr(_attention_routes, "LEAST_WORK", 0)
     for name in ("GLUON_FORWARD", "GLUON_BACKWARD"):
-        monkeypatch.setattr(_attention_routes, name, {64: 1, 128: 1})
+        monkeypatch.setattr(
+            _attention_routes,
+            name,
+            dict.fromkeys(itertools.product((64, 128), (False, True)), 1),
+        )
     keeping._kept.cache_clear()
     yield passes
     keeping._kept.cache_clear()
@@ -112,7 +117,7 @@ def test_gluon_gives_no_trouble_on_a_supported_triton():
 def test_only_long_aligned_16_bit_attention_suits_gluon():
     def suits(x, scale=0.1):
         lengths = _attention_routes.GLUON_FORWARD
-        return _attention_routes.suits_gluon(lengths, scale, x, x, x, x)
+        return _attention_routes.suits_gluon(lengths, True, scale, x, x, x, x)
 
     x = meta(4, 16, 4099, 128)
     assert suits(x)

@@ -18,8 +18,9 @@ HOPPER_TILES = (*DESCRIPTOR_TILES["hopper"], *STRIP_TILES)
 # --8<-- [start:plan]
 # Costs are in steps of a 128 × 256 × 64 tile.
 LAUNCH = 4  # a second launch
-PIECE = 2  # filling the pipeline again, for a piece of the tail
+PIECE = 4  # filling the pipeline again, for a piece of the tail or a tile of strips
 PART = 3  # one SM storing or loading 128 × 256 float32 values
+APART = 1.25  # how much longer a step takes when programs share few of their loads
 
 
 class Plan(NamedTuple):
@@ -37,15 +38,19 @@ def plans(M: int, N: int, K: int, sms: int, tiles: Tiles) -> Iterator[Plan]:
     full_waves, tail = divmod(n_tiles, sms)
     in_strips = tiles.n.bit_count() == 2  # the sum of two powers of two
     waves = full_waves + (tail > 0)
-    yield Plan(waves * steps * step, "strips" if in_strips else "whole tiles", tiles)
-    if in_strips or tail == 0:
+    if in_strips:
+        yield Plan(waves * (steps * step + PIECE), "strips", tiles)
+        return
+    yield Plan(waves * steps * step, "whole tiles", tiles)
+    if tail == 0:
         return
     if (n_parts := min(sms // n_tiles, steps)) > 1:
         extra = LAUNCH + 2 * PART * area + n_parts / 4  # parts are added one by one
-        yield Plan(ceil(steps / n_parts) * step + extra, "split-K", tiles, n_parts)
+        cost = APART * ceil(steps / n_parts) * step + extra
+        yield Plan(cost, "split-K", tiles, n_parts)
     share = share_of_tail(tail, steps, sms)
     extra = LAUNCH + 2 * PIECE + (1 + ceil(steps / share)) * PART * area
-    yield Plan((full_waves * steps + share) * step + extra, "stream-K", tiles)
+    yield Plan((full_waves * steps + APART * share) * step + extra, "stream-K", tiles)
 
 
 def plan(

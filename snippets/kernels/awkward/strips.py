@@ -25,7 +25,8 @@ def strips_kernel(
 ):  # fmt: skip
     down, across = tl.cdiv(M, BLOCK_M), tl.cdiv(N, BLOCK_N)
     first, programs = tl.program_id(0), tl.num_programs(0)
-    for tile in tl.range(first, down * across, programs, flatten=True):
+    # Flattened, this loop would wait for both dots at every step, to reset their sums.
+    for tile in range(first, down * across, programs):
         tile_row, tile_col = grouped_tile(tile, down, across, 16)
         row, col = tile_row * BLOCK_M, tile_col * BLOCK_N
         # No block is BLOCK_N wide, so BLOCK_N need not be a power of two.

@@ -7,7 +7,7 @@ import triton.language as tl
 from snippets.kernels.cross_entropy.targets import logits_shape, row_factor, row_loss
 from snippets.kernels.softmax.online import LOWEST
 
-MOST_CLASSES = 512
+MOST_CLASSES = 31
 
 
 # --8<-- [start:loss]
@@ -63,7 +63,7 @@ def flat_gradient_kernel(
 def short_rows(logits: torch.Tensor, target: torch.Tensor) -> tuple[int, int]:
     n_rows, n_classes = logits_shape(logits, target)
     if n_classes > MOST_CLASSES:
-        raise ValueError(f"there must be at most 512 classes, not {n_classes}")
+        raise ValueError(f"there must be at most 31 classes, not {n_classes}")
     return n_rows, n_classes
 
 
@@ -84,7 +84,7 @@ def losses_by_lane(
 def flat_gradient(
     logits: torch.Tensor, target: torch.Tensor, saved: torch.Tensor,
     dloss: torch.Tensor, count: torch.Tensor | None = None, ignore_index: int = -100,
-    block: int = 1024,
+    block: int = 512,
 ) -> torch.Tensor:  # fmt: skip
     """The gradient for `dloss / count`, where dloss is one value or one a row."""
     n_rows, n_classes = short_rows(logits, target)

@@ -18,13 +18,15 @@ def choose_tiles(
     """For M rows of K, and N outputs. A gated product reads two rows an output."""
     longest = triton.next_power_of_2(max(K, 16))
     if M == 1:  # thousands of small programs
-        return Tiles(1, 1 if gated else 2, min(longest, 2048), warps=4, stages=1)
+        k = 2048 if gated or K <= 2048 else 1024
+        return Tiles(1, 2, min(longest, k), warps=4, stages=1)
     m = min(triton.next_power_of_2(max(M, 16)), MOST_ROWS)
     # A tensor core's 64 rows, unless that would leave fewer than 64 programs.
     n = 64 if N >= 64 * 64 else 32 if N >= 32 * 64 else 16
     rows, room = n * (1 + gated) + m, ROOM.get(card or card_family(), LEAST_ROOM)
-    k, stages = min(longest, 512), 4  # then as long in K as shared memory allows
-    while stages * rows * k * itemsize > room * 1024:
+    k = min(longest, 512)  # then as long in K as leaves room for four stages
+    while 4 * rows * k * itemsize > room * 1024:
         k //= 2
-    return Tiles(m, n, k, warps=4, stages=stages)
+    has_spare = 6 * rows * k * itemsize <= room * 1024
+    return Tiles(m, n, k, warps=4, stages=6 if has_spare and N <= 8192 else 4)
     # --8<-- [end:tiles]

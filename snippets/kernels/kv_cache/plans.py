@@ -1,6 +1,6 @@
 """Choose the tiles of the cache's kernels, and into how many parts the keys go.
 
-The tiles are chosen by rule and known to fit each card. They were not picked by timing.
+Decoding's tiles for heads of 128 were timed on an H100. The rest are only known to fit.
 """
 
 import torch
@@ -11,7 +11,7 @@ from snippets.kernels.cards import card_family
 from snippets.kernels.device import sm_count
 from snippets.kernels.kv_cache.merge import MOST_PARTS
 
-PROGRAMS_AN_SM, FEWEST_TILES, LONGEST_PART = 2, 4, 4096
+FEWEST_TILES, LONGEST_PART = 4, 4096
 
 
 def decoding_plan(q: torch.Tensor, v: torch.Tensor, precision: str = "ieee") -> Plan:
@@ -21,6 +21,8 @@ def decoding_plan(q: torch.Tensor, v: torch.Tensor, precision: str = "ieee") -> 
         raise ValueError("a head size above 256 needs a plan of your own")
     if q.element_size() == 4 or card == "turing":
         return Plan(16, 32 if width <= 64 else 16, 4, 1, precision=precision)
+    if card == "hopper" and width == 128:
+        return Plan(16, 128, 4, 3)
     return Plan(16, 64 if width <= 128 else 32, 4, 2 if card == "amd" else 3)
 
 
@@ -44,7 +46,8 @@ def count_parts(programs: int, n_keys: int, plan: Plan, device: torch.device) ->
     tiles = triton.cdiv(n_keys, plan.keys)
     if tiles <= FEWEST_TILES:
         return 1  # the launch that merges would cost more than it saves
-    to_fill = PROGRAMS_AN_SM * sm_count(device) // max(programs, 1)
+    programs_an_sm = 1 if plan.keys == 128 else 2  # as shared memory allows
+    to_fill = programs_an_sm * sm_count(device) // max(programs, 1)
     wanted = min(max(to_fill, triton.cdiv(n_keys, LONGEST_PART)), MOST_PARTS)
     return triton.cdiv(tiles, triton.cdiv(tiles, wanted))  # so that none is empty
     # --8<-- [end:parts]

@@ -4,9 +4,11 @@ import torch
 import triton
 import triton.language as tl
 
+from snippets.kernels.device import sm_count
 from snippets.kernels.grid_layout.grouped import grouped_tile
-from snippets.kernels.matmul.choosing import choose_tiles
+from snippets.kernels.matmul.choosing import choose_tiles, count_tiles
 from snippets.kernels.matmul.describing import describe
+from snippets.kernels.matmul.fused import halves
 from snippets.kernels.matmul.shapes import MODEST, Tiles
 
 FP8 = torch.float8_e4m3fn
@@ -28,16 +30,23 @@ def fp8_kernel(
     BLOCK_M: tl.constexpr, BLOCK_N: tl.constexpr, BLOCK_K: tl.constexpr,
 ):  # fmt: skip
     down, across = tl.cdiv(M, BLOCK_M), tl.cdiv(N, BLOCK_N)
-    tile_row, tile_col = grouped_tile(tl.program_id(0), down, across, 16)
-    row, col = tile_row * BLOCK_M, tile_col * BLOCK_N
-    acc = tl.zeros((BLOCK_M, BLOCK_N), tl.float32)
-    for k in range(0, K, BLOCK_K):
-        acc = tl.dot(a_desc.load([row, k]), b_desc.load([col, k]).T, acc)
-    # A scale is the same all along K, so it can wait until the sum is done.
-    rows, cols = row + tl.arange(0, BLOCK_M), col + tl.arange(0, BLOCK_N)
-    acc *= tl.load(a_scale_ptr + rows, mask=rows < M)[:, None]
-    acc *= tl.load(b_scale_ptr + cols, mask=cols < N)[None, :]
-    c_desc.store([row, col], acc.to(c_desc.dtype))
+    first, step = tl.program_id(0), tl.num_programs(0)
+    for tile in tl.range(first, down * across, step, flatten=True):
+        tile_row, tile_col = grouped_tile(tile, down, across, 16)
+        row, col = tile_row * BLOCK_M, tile_col * BLOCK_N
+        acc = tl.zeros((BLOCK_M, BLOCK_N), tl.float32)
+        for k in range(0, K, BLOCK_K):
+            acc = tl.dot(a_desc.load([row, k]), b_desc.load([col, k]).T, acc)
+        # A scale is the same all along K, so it can wait until the sum is done.
+        rows = row + tl.arange(0, BLOCK_M)
+        a_scale = tl.load(a_scale_ptr + rows, mask=rows < M)
+        parts = halves(acc)
+        for i in tl.static_range(2):
+            start = col + i * (BLOCK_N // 2)
+            cols = start + tl.arange(0, BLOCK_N // 2)
+            b_scale = tl.load(b_scale_ptr + cols, mask=cols < N)
+            scaled = parts[i] * a_scale[:, None] * b_scale[None, :]
+            c_desc.store([row, start], scaled.to(c_desc.dtype))
     # --8<-- [end:kernel]
 
 
@@ -49,7 +58,7 @@ def has_fp8(device: torch.device) -> bool:
 
 
 FP8_TILES = {
-    "hopper": [Tiles(128, 256, 128, 8, 4), MODEST],  # timed on an H100
+    "hopper": [Tiles(128, 256, 128, 8, 3), MODEST],  # timed on an H100
     "consumer": [Tiles(128, 128, 64, 8, 3), MODEST],
 }
 
@@ -72,10 +81,10 @@ def matmul_fp8(
         raise ValueError("there must be one scale for each row of a and of b")
     c = a.new_empty(M, N, dtype=dtype)
     tiles = tiles or choose_tiles(FP8_TILES, c)
-    fp8_kernel[(triton.cdiv(M, tiles.m) * triton.cdiv(N, tiles.n),)](
+    fp8_kernel[(min(count_tiles(tiles, c), sm_count(a.device)),)](
         describe(a, [tiles.m, tiles.k]), a_scale.contiguous(),
         describe(b, [tiles.n, tiles.k]), b_scale.contiguous(),
-        describe(c, [tiles.m, tiles.n]), M, N, K, **tiles.options(),
+        describe(c, [tiles.m, tiles.n // 2]), M, N, K, **tiles.options(),
     )  # fmt: skip
     return c
 

@@ -62,14 +62,18 @@ class Plan(NamedTuple):
 
 
 def choose_plan(x: torch.Tensor, N: int) -> Plan:
-    """By rule, and not yet timed. Triton lays out a tile of under 32 rows badly."""
+    """By a rule timed on an H100. Triton lays out a tile of under 32 rows badly."""
     m = min(triton.next_power_of_2(max(len(x), 1)), 32)
     if x.dtype == torch.float32:
         return Plan(16, 32, 2, 2)
     if card_family() != "hopper":
         return Plan(16, 32, 4, 2)
-    few_programs = triton.cdiv(N, 32) <= sm_count(x.device)
-    return Plan(m, 32, 8 if few_programs and m <= 16 else 4)
+    if m > 16:
+        return Plan(m, 32, 4)
+    programs_an_sm = triton.cdiv(N, 32) / sm_count(x.device)
+    if programs_an_sm > 4:  # warps enough, and a taller tile shares the loads of x
+        return Plan(m, 64 if m == 16 else 32, 2)
+    return Plan(m, 32, 8 if programs_an_sm <= 1 else 4)
 
 
 def linear_split(
