@@ -1,6 +1,6 @@
 """Choose a matmul's tile and schedule by counting the steps of the busiest SM.
 
-The costs are estimates for an H100.
+The costs are rough fits to timings on an H100.
 """
 
 from collections.abc import Iterator, Sequence

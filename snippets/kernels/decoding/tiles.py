@@ -18,8 +18,8 @@ def choose_tiles(
     """For M rows of K, and N outputs. A gated product reads two rows an output."""
     longest = triton.next_power_of_2(max(K, 16))
     if M == 1:  # thousands of small programs
-        k = 2048 if gated or K <= 2048 else 1024
-        return Tiles(1, 2, min(longest, k), warps=4, stages=1)
+        n = 2 if gated or max(N, K) <= 4096 else 4  # four rows of the weight at most
+        return Tiles(1, n, min(longest, 2048), warps=4, stages=1)
     m = min(triton.next_power_of_2(max(M, 16)), MOST_ROWS)
     # A tensor core's 64 rows, unless that would leave fewer than 64 programs.
     n = 64 if N >= 64 * 64 else 32 if N >= 32 * 64 else 16
