@@ -54,10 +54,11 @@ def test_quantize_keeps_each_row_to_three_bits_whatever_its_size():
 
 @needs_fp8
 @pytest.mark.parametrize("rows", [70, pytest.param(3000, marks=pytest.mark.gpu)])
-def test_fp8_multiplies_what_it_is_given(rows):
+@pytest.mark.parametrize("width", [64, 128])  # the wider is stored by halves
+def test_fp8_multiplies_what_it_is_given(rows, width):
     a, b = (torch.randint(-3, 4, (n, 80), device=DEVICE) for n in (rows, 136))
     a_scale, b_scale = randn(rows), randn(136)
-    out = matmul_fp8(a.to(FP8), a_scale, b.to(FP8), b_scale, tiles=Tiles(64, 64, 64))
+    out = matmul_fp8(a.to(FP8), a_scale, b.to(FP8), b_scale, tiles=Tiles(64, width))
     assert_close(out, (a.double() @ b.double().T) * a_scale[:, None] * b_scale)
 
 

@@ -30,6 +30,7 @@ def fp8_kernel(
     BLOCK_M: tl.constexpr, BLOCK_N: tl.constexpr, BLOCK_K: tl.constexpr,
 ):  # fmt: skip
     down, across = tl.cdiv(M, BLOCK_M), tl.cdiv(N, BLOCK_N)
+    WIDTH: tl.constexpr = c_desc.block_shape[1]  # of one store
     first, step = tl.program_id(0), tl.num_programs(0)
     for tile in tl.range(first, down * across, step, flatten=True):
         tile_row, tile_col = grouped_tile(tile, down, across, 16)
@@ -40,10 +41,10 @@ def fp8_kernel(
         # A scale is the same all along K, so it can wait until the sum is done.
         rows = row + tl.arange(0, BLOCK_M)
         a_scale = tl.load(a_scale_ptr + rows, mask=rows < M)
-        parts = halves(acc)
-        for i in tl.static_range(2):
-            start = col + i * (BLOCK_N // 2)
-            cols = start + tl.arange(0, BLOCK_N // 2)
+        parts = halves(acc) if WIDTH < BLOCK_N else (acc,)
+        for i in tl.static_range(len(parts)):
+            start = col + i * WIDTH
+            cols = start + tl.arange(0, WIDTH)
             b_scale = tl.load(b_scale_ptr + cols, mask=cols < N)
             scaled = parts[i] * a_scale[:, None] * b_scale[None, :]
             c_desc.store([row, start], scaled.to(c_desc.dtype))
@@ -81,10 +82,11 @@ def matmul_fp8(
         raise ValueError("there must be one scale for each row of a and of b")
     c = a.new_empty(M, N, dtype=dtype)
     tiles = tiles or choose_tiles(FP8_TILES, c)
+    width = tiles.n // 2 if tiles.n > 64 else tiles.n  # a store waits in shared memory
     fp8_kernel[(min(count_tiles(tiles, c), sm_count(a.device)),)](
         describe(a, [tiles.m, tiles.k]), a_scale.contiguous(),
         describe(b, [tiles.n, tiles.k]), b_scale.contiguous(),
-        describe(c, [tiles.m, tiles.n // 2]), M, N, K, **tiles.options(),
+        describe(c, [tiles.m, width]), M, N, K, **tiles.options(),
     )  # fmt: skip
     return c
 
