@@ -10,7 +10,10 @@ from snippets.bench import units
 from snippets.bench.figures import MissingFigureError, Run, speedup
 from snippets.bench.records import CaseResults, Stamp
 
-PEERS = ("PyTorch", "torch.compile", "Liger", "cuBLAS", "cuBLASLt", "flash", "cuDNN")
+PEERS = (
+    *("PyTorch", "torch.compile", "torch._grouped_mm", "cuBLAS", "cuBLASLt"),
+    *("Liger", "Liger, float32 sums", "flash", "cuDNN", "cuDNN, groups as queries"),
+)
 
 
 class FalseClaimError(Exception):
