@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from snippets.bench import tables, units
 from snippets.bench.figures import Run
-from snippets.bench.records import CaseResults, Record
+from snippets.bench.records import CaseResults, Record, is_ours
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and two greys.
 # The site swaps each for a CSS variable, so that charts follow dark mode.
@@ -28,7 +28,7 @@ COLOURS = {
 }
 FIXED_COLOURS = {"PyTorch": "orange", "torch.compile": "purple", "Liger": "green"}
 FIXED_COLOURS |= {"cuBLAS": "orange", "cuBLASLt": "green"}
-FIXED_COLOURS |= {"flash": "orange", "cuDNN": "green"}
+FIXED_COLOURS |= {"flash": "orange", "cuDNN": "green", "torch._grouped_mm": "orange"}
 SPARE_COLOURS = ["blue", "sky", "yellow", "muted", "ink", "green", "purple", "orange"]
 MARKERS = "osD^vPX*"
 FONT_SIZE = 10
@@ -207,11 +207,15 @@ def draw(record: Record, experiment: str, chart: Chart, narrow: bool = False) ->
 
 
 def _colours(names: Sequence[str]) -> dict[str, str]:
-    """Peers keep one colour across the site, and a finished operation is blue."""
-    picked = {name: FIXED_COLOURS[name] for name in names if name in FIXED_COLOURS}
-    spare = [colour for colour in SPARE_COLOURS if colour not in picked.values()]
+    """Peers keep one colour across the site, and a finished operation is blue.
+
+    Where two peers of one colour meet, the later takes a spare one.
+    """
+    first_of = {FIXED_COLOURS[n]: n for n in reversed(names) if n in FIXED_COLOURS}
+    picked = {name: colour for colour, name in first_of.items()}
+    spare = [colour for colour in SPARE_COLOURS if colour not in first_of]
     ours = sorted(
-        set(names) - set(picked), key=lambda n: (n[:4] != "ops.", names.index(n))
+        set(names) - set(picked), key=lambda n: (not is_ours(n), names.index(n))
     )
     picked |= {name: spare[i % len(spare)] for i, name in enumerate(ours)}
     return {name: COLOURS[colour] for name, colour in picked.items()}

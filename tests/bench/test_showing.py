@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from matplotlib.colors import to_hex
 
 from snippets.bench import plots, records, tables
 from snippets.paths import PUBLISHED_RESULTS
@@ -74,6 +75,15 @@ def test_a_name_given_for_one_case_is_not_used_of_the_others():
     chart = plots.Chart(cases=["transpose"], rename={"CUDA, tuned": "padded"})
     rows = plots.rows(record, "twins", chart)
     assert [r["case"] for r in rows if r["contender"] == "padded"] == ["transpose"]
+
+
+def test_two_peers_in_one_chart_never_share_a_colour():
+    names = ["a loop", "PyTorch", "cuBLAS", "ops", "flash"]
+    record = record_of(dict.fromkeys(names, ("device", 1.0)), ["only"])
+    figure = plots.draw(record, record.cases[0].experiment, plots.Chart("time"))
+    colours = [to_hex(bar.get_facecolor()) for bar in figure.axes[0].patches]
+    assert len(set(colours)) == len(names)
+    assert colours[1::2] == [plots.COLOURS["orange"], plots.COLOURS["blue"]]
 
 
 def test_variants_share_a_colour_unless_several_cases_must_be_compared():
