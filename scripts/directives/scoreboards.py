@@ -64,9 +64,13 @@ def _lesson(case: str) -> str:
     return f"lessons/{max(sorted(texts), key=quotes)}.html"
 
 
+def _breakable(words: str) -> str:
+    """As HTML in which a long name may take two lines."""
+    return escape(words).replace("_", "_<wbr>")
+
+
 def _linked(page: Page, words: str, case: str) -> str:
-    name = escape(words).replace("_", "_<wbr>")  # a long one may take two lines
-    return f'<td><a href="{page.link(_lesson(case))}">{name}</a></td>'
+    return f'<td><a href="{page.link(_lesson(case))}">{_breakable(words)}</a></td>'
 
 
 def _both_clocks(page: Page, case: str) -> Iterator[tuple[Run, Run]]:
@@ -80,11 +84,11 @@ def _row(page: Page, name: str, work: str, case: str) -> tuple[str, str]:
     mine, pairs = our_run(page, case), list(_both_clocks(page, case))
     share = f"{mine.share} ({mine.limit})"
     peers = " / ".join(dict.fromkeys(peer.name for _, peer in pairs))
-    words = [work, str(mine.time), share, peers]
+    words = [work, str(mine.time), share]
     leads = [lead(page, *pair).html for pair in pairs] + ["not measured"] * (
         2 - len(pairs)
     )
-    cells = "".join(f"<td>{html}</td>" for html in leads)
+    cells = "".join(f"<td>{html}</td>" for html in [_breakable(peers), *leads])
     return case, _linked(page, name, case) + markup.cells(words) + cells
 
 

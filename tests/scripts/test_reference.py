@@ -37,8 +37,9 @@ def test_every_public_name_has_its_entry(built_site, module, name):
         definition = re.search(r"def .*?\)(?= ->)", shown)[0]
         arguments = ast.parse(f"{definition}: pass").body[0].args
         real = inspect.signature(value).parameters
-        assert [argument.arg for argument in arguments.args] == list(real)
-        assert [ast.literal_eval(default) for default in arguments.defaults] == [
+        assert [x.arg for x in arguments.args + arguments.kwonlyargs] == list(real)
+        defaults = arguments.defaults + arguments.kw_defaults
+        assert [ast.literal_eval(default) for default in defaults] == [
             p.default for p in real.values() if p.default is not p.empty
         ]
 
