@@ -73,15 +73,17 @@ def _linked(page: Page, words: str, case: str) -> str:
     return f'<td><a href="{page.link(_lesson(case))}">{_breakable(words)}</a></td>'
 
 
-def _both_clocks(page: Page, case: str) -> Iterator[tuple[Run, Run]]:
+def _both_clocks(page: Page, case: str, mine: Run) -> Iterator[tuple[Run, Run]]:
     """Ours and the best peer. A record of an older version has only the first clock."""
-    yield our_run(page, case), best_peer(page, case)
+    yield mine, best_peer(page, case)
     with contextlib.suppress(LookupError):
-        yield our_run(page, case).in_a_loop, best_peer(page, case, in_a_loop=True)
+        yield mine.in_a_loop, best_peer(page, case, in_a_loop=True)
 
 
 def _row(page: Page, name: str, work: str, case: str) -> tuple[str, str]:
-    mine, pairs = our_run(page, case), list(_both_clocks(page, case))
+    # One case may time two operations.
+    mine = contenders(page, case).get(f"ops.{name}") or our_run(page, case)
+    pairs = list(_both_clocks(page, case, mine))
     share = f"{mine.share} ({mine.limit})"
     peers = " / ".join(dict.fromkeys(peer.name for _, peer in pairs))
     words = [work, str(mine.time), share]
@@ -137,8 +139,8 @@ def _contests(page: Page) -> dict[str, list[tuple[Run, Run]]]:
         for one in record.cases:
             case = f"{suite}/{one.experiment}/{one.label}"
             with contextlib.suppress(LookupError):
-                if our_run(page, case).result.clock == "device":
-                    found[case] = list(_both_clocks(page, case))
+                if (mine := our_run(page, case)).result.clock == "device":
+                    found[case] = list(_both_clocks(page, case, mine))
     return found
 
 

@@ -122,6 +122,15 @@ def test_a_suite_with_no_record_gives_a_row_with_no_figures(page):
     assert len(add) == 7 and len(matmul) == 3 and "to be measured" in matmul[2]
 
 
+def test_a_row_shows_the_operation_that_it_names(page):
+    case = "kv_cache/decoding/4 × 32768"
+    entries = [(name, "", case) for name in ("attention", "paged_attention")]
+    _, *rows = rows_of(evaluated(f"scoreboard({entries})", page))
+    for (name, *_), row in zip(entries, rows, strict=False):
+        assert row[2] == evaluated(f'run("{case}", "ops.{name}").time', page)
+    assert rows[0][2] != rows[1][2]
+
+
 def rows_of(html):
     rows = re.findall(r"<tr>(.*?)</tr>", html)
     return [re.findall(r"<t[dh][^>]*>(.*?)</t[dh]>", row) for row in rows]
