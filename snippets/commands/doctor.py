@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     if any(one.is_problem for one in advice):
         return 1
     if facts.interpreted:
-        print("\nReady. Everything runs here but `bench`, which needs a GPU.")
+        print("\nReady. Only `bench`, Gluon and CUDA C++ need a GPU.")
     else:
         print("\nReady.")
     return 0

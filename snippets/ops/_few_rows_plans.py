@@ -32,7 +32,7 @@ def multiply(
     (M, N), card = out.shape, _cards.family()
     if weight.stride(1) != 1:  # the tile for one row would use 4 bytes of a sector
         M = max(M, 2)
-    tiles = plan(M, N, x.shape[1], x.element_size(), gated, card)
+    tiles = plan(M, N, x.shape[1], x.element_size(), gated, card, norm is not None)
     bias, norm, residual = (
         None if extra is None else extra.contiguous()
         for extra in (bias, norm, residual)
@@ -41,10 +41,12 @@ def multiply(
     fused_rows(x, weight, bias, norm, eps, gated, residual, tiles, precision, out)
 
 
-def plan(M: int, N: int, K: int, itemsize: int, gated: bool, card: str) -> Tiles:
+def plan(
+    M: int, N: int, K: int, itemsize: int, gated: bool, card: str, normed: bool = False
+) -> Tiles:
     """The tile for a card of that family. Nothing is timed, and no card is asked."""
     if card != "interpreter":
-        return choose_tiles(M, N, K, itemsize, gated, card)
+        return choose_tiles(M, N, K, itemsize, gated, card, normed)
     # NumPy pays for masked lanes too, so K is cut evenly where it can be.
     k = K & -K if K % 64 == 0 and K else triton.next_power_of_2(max(K, 16))
     k = min(k, 2048)

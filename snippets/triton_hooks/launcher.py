@@ -10,7 +10,6 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import triton
-from triton.tools.tensor_descriptor import TensorDescriptor
 
 from snippets.triton_hooks.finding import find
 
@@ -109,11 +108,11 @@ def _is_plain(binary: Any) -> bool:
 
 
 def _expanded(values: Sequence[Any], binary: Any) -> tuple[Any, ...]:
-    """A descriptor reaches a kernel as several arguments."""
+    """A descriptor, Triton's or Gluon's, reaches a kernel as several arguments."""
     formats = iter(getattr(binary.metadata, "tensordesc_meta", None) or ())
     expanded: list[Any] = []
     for value in values:
-        if not isinstance(value, TensorDescriptor):
+        if not hasattr(value, "block_shape"):
             expanded.append(value)
             continue
         form = next(formats, None)

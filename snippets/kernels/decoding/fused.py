@@ -103,7 +103,8 @@ def fused_rows(
     for name, (extra, shape) in (vectors | matrices).items():
         if extra is not None and (extra.shape != shape or not extra.is_contiguous()):
             raise ValueError(f"{name} must be contiguous, of shape {list(shape)}")
-    tiles = tiles or choose_tiles(M, N, K, x.element_size(), gated)
+    normed = norm is not None
+    tiles = tiles or choose_tiles(M, N, K, x.element_size(), gated, normed=normed)
     if tiles.m < M or K > 2**30:
         raise ValueError(f"x must have at most {tiles.m} rows, of at most 2**30")
     out = x.new_empty(M, N) if out is None else out

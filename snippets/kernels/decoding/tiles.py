@@ -13,12 +13,14 @@ LEAST_ROOM = 48
 
 # --8<-- [start:tiles]
 def choose_tiles(
-    M: int, N: int, K: int, itemsize: int, gated: bool = False, card: str | None = None
-) -> Tiles:
+    M: int, N: int, K: int, itemsize: int, gated: bool = False,
+    card: str | None = None, normed: bool = False,
+) -> Tiles:  # fmt: skip
     """For M rows of K, and N outputs. A gated product reads two rows an output."""
     longest = triton.next_power_of_2(max(K, 16))
     if M == 1:  # thousands of small programs
-        n = 2 if gated or max(N, K) <= 4096 else 4  # four rows of the weight at most
+        # Each reads all of x, and may norm it. Four rows share that, if it is much.
+        n = 4 if not gated and (K > 4096 or (normed and N > 4096)) else 2
         return Tiles(1, n, min(longest, 2048), warps=4, stages=1)
     m = min(triton.next_power_of_2(max(M, 16)), MOST_ROWS)
     # A tensor core's 64 rows, unless that would leave fewer than 64 programs.

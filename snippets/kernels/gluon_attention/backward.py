@@ -9,7 +9,7 @@ from triton.experimental.gluon.nvidia.hopper import TensorDescriptor
 
 from snippets.kernels.gluon_attention.key_gradients import dk_dv_kernel
 from snippets.kernels.gluon_attention.overlapped import attention_overlapped
-from snippets.kernels.gluon_attention.program import check_inputs, grid_of, in_tiles
+from snippets.kernels.gluon_attention.program import check_inputs, in_tiles
 from snippets.kernels.gluon_attention.query_gradient import dq_kernel
 from snippets.kernels.hopper import require_hopper
 
@@ -43,14 +43,14 @@ def attention_gradients(
         torch.cuda.set_device(torch.cuda.current_device())
 
     notes = log_total.new_empty(2, n_jobs * 128).unbind()  # log_total again, and delta
-    dq_kernel[grid_of(n_jobs)](
+    dq_kernel[(n_jobs,)](
         Q, in_tiles(k, 128), in_tiles(v, 128), OUT, D_OUT, DQ,
         log_total.contiguous(), *notes, float(scale), causal, num_warps=4,
     )  # fmt: skip
 
     queries = 128 if D == 64 else 64  # what the registers have room for
     flat = gl.NVMMASharedLayout(swizzle_byte_width=0, element_bitwidth=32, rank=1)
-    dk_dv_kernel[grid_of(batches * k.shape[1] * triton.cdiv(k.shape[2], 128))](
+    dk_dv_kernel[(batches * k.shape[1] * triton.cdiv(k.shape[2], 128),)](
         in_tiles(q, queries), K, V, in_tiles(d_out, queries),
         *(TensorDescriptor.from_tensor(x, [queries], flat) for x in notes),
         DK, DV, float(scale), causal, num_warps=4,

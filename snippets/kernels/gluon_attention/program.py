@@ -139,11 +139,6 @@ def in_tiles(x: torch.Tensor, rows: int | gl.constexpr) -> TensorDescriptor:
     return describe_shared(x, [1, 1, int(rows), x.shape[3]])
 
 
-def grid_of(programs: int) -> Callable[[object], tuple[int]]:
-    """As a function, so that `ops` leaves it to Triton to encode the descriptors."""
-    return lambda _: (programs,)
-
-
 def launch_team(
     walk: triton.JITFunction,
     q: torch.Tensor,
@@ -168,7 +163,7 @@ def launch_team(
     n_jobs = batches * heads * triton.cdiv(n_queries, 64 * team.workers)
     programs = min(n_jobs, sm_count(q.device)) if team.persistent else n_jobs
     # --8<-- [end:grid]
-    team_kernel[grid_of(programs)](
+    team_kernel[(programs,)](
         *tiled, log_total, scale * LOG2_E.value, team.workers, walk, causal, num_warps=4
     )
     return log_total
