@@ -234,9 +234,10 @@ def _run_here() -> None:
     if not torch.equal(add(x, 2 * x), 3 * x):
         sys.exit("vector add gave a wrong answer")
     if facts.get("capability") == 90:
-        from snippets.ops._attention_routes import gluon_trouble
+        from snippets.ops import _attention_routes, _matmul_routes
 
-        print("facts:", json.dumps({"gluon_error": gluon_trouble()}))
+        trouble = _attention_routes.gluon_trouble() or _matmul_routes.gluon_trouble()
+        print("facts:", json.dumps({"gluon_error": trouble}))
 
 
 if __name__ == "__main__":

@@ -11,8 +11,8 @@ from snippets.kernels.cross_entropy.any_strides import strided_gradient, strided
 from snippets.kernels.cross_entropy.early_gradient import losses_and_gradient
 from snippets.kernels.cross_entropy.few_classes import (
     MOST_CLASSES,
-    flat_gradient,
-    losses_by_lane,
+    short_gradient,
+    short_losses,
 )
 from snippets.kernels.cross_entropy.totals import count_targets, total_of
 from snippets.kernels.device import MOST_WARPS
@@ -125,9 +125,9 @@ def _has_long_rows(logits: Tensor) -> bool:
 
 
 def _has_short_rows(logits: Tensor) -> bool:
-    """Whether a tile of rows would load one element at a time, and use few lanes."""
+    """Whether a row would leave most of a warp idle."""
     fits = logits.is_contiguous() and logits.numel() > 0
-    return fits and logits.size(-1) <= MOST_CLASSES and logits.size(-1) != 16
+    return fits and logits.size(-1) <= MOST_CLASSES
 
 
 def _any_tile(rows: Tensor) -> dict[str, Any]:
@@ -182,7 +182,7 @@ def launch(
             rows, targets, ignore_index, **_one_pass_tile(rows)
         )
     elif _has_short_rows(logits):
-        losses, saved = losses_by_lane(rows, targets, ignore_index)
+        losses, saved = short_losses(rows, targets, ignore_index)
     else:
         losses, saved = strided_losses(rows, targets, ignore_index, **_any_tile(rows))
     if reduction == "none":
@@ -207,7 +207,7 @@ def launch_backward(
         return grad.view(logits.shape)
     if _has_short_rows(logits):
         (rows,) = row_views(logits)
-        grad = flat_gradient(rows, targets, saved, dloss, count, ignore_index)
+        grad = short_gradient(rows, targets, saved, dloss, count, ignore_index)
         return grad.view(logits.shape)
     grad = torch.empty_like(logits)
     rows, grad_rows = row_views(logits, grad)

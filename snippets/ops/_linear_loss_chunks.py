@@ -13,6 +13,7 @@ from torch import Tensor
 from snippets import runtime
 from snippets.kernels.cross_entropy.aligned import aligned_loss_kernel
 from snippets.kernels.linear_loss.accumulate import accumulate
+from snippets.kernels.linear_loss.accumulate_by_engine import accumulate_by_engine
 from snippets.kernels.linear_loss.in_place import gradient_in_place
 from snippets.kernels.matmul.any_strides import (
     FLOAT32_TILES,
@@ -54,8 +55,8 @@ def _multiply(a: Tensor, b: Tensor, out: Tensor) -> None:
         return
     if out.dtype == torch.float32:  # for which `multiply` may copy b, in every chunk
         _accumulate(a, b, out, first=True)
-    else:
-        _matmul_plans.multiply(a[None], b[None], out[None])
+    else:  # a kept call would hold the scratch memory of every chunk at once
+        _matmul_plans.multiply(a[None], b[None], out[None], scratch=False)
 
 
 def _accumulate(a: Tensor, b: Tensor, sums: Tensor, first: bool) -> None:
@@ -73,8 +74,11 @@ def _accumulate(a: Tensor, b: Tensor, sums: Tensor, first: bool) -> None:
     else:
         choices = (DESCRIPTOR_TILES if by_descriptor else POINTER_TILES)[card]
     tiles = largest_that_fills(choices, sums)
-    precision = _cards.dot_precision(a.dtype, card)
-    accumulate(a, b, sums, first, tiles, by_descriptor, precision)
+    if card == "hopper" and by_descriptor and describable(sums):
+        accumulate_by_engine(a, b, sums, first, tiles)
+    else:
+        precision = _cards.dot_precision(a.dtype, card)
+        accumulate(a, b, sums, first, tiles, by_descriptor, precision)
 
 
 # --8<-- [start:by_tokens]

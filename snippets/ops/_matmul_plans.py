@@ -20,6 +20,7 @@ from snippets.kernels.matmul.describing import describable
 from snippets.kernels.matmul.fused import DESCRIPTOR_TILES, matmul_fused
 from snippets.kernels.matmul.shapes import Tiles
 from snippets.ops import _cards, _few_rows_plans, _transpose
+from snippets.ops._matmul_routes import multiply_in_gluon
 
 # With every side this long, aligning the operands costs little beside the matmul.
 SIDE_THAT_REPAYS_PADDING = 512
@@ -28,9 +29,13 @@ ROWS_THAT_REPAY_A_COPY = 512
 
 
 def multiply(
-    a: torch.Tensor, b: torch.Tensor, out: torch.Tensor, **epilogue: Any
-) -> None:
-    """Write a @ b to `out`. All have the same batch dimensions, at least one."""
+    a: torch.Tensor, b: torch.Tensor, out: torch.Tensor, *, scratch: bool = True,
+    **epilogue: Any,
+) -> None:  # fmt: skip
+    """Write a @ b to `out`. All have the same batch dimensions, at least one.
+
+    Without `scratch`, 16-bit operands are neither padded nor summed in parts.
+    """
     card = _cards.prepare(a)
     is_plain = a.shape[:-2] == (1,) and epilogue.get("activation") is None
     if is_plain and _few_rows_plans.beats_a_square_tile(a[0], b[0].T, out[0]):
@@ -38,8 +43,11 @@ def multiply(
         return
     precision = _cards.dot_precision(a.dtype, card)
     by_descriptor = _cards.has_copy_engine() and _all_describable(a, b, out, epilogue)
-    is_bare = is_plain and epilogue.get("bias") is None
-    if card == "hopper" and is_bare and _suits_a_plan(a, b, out, by_descriptor):
+    may_plan = scratch and is_plain and epilogue.get("bias") is None
+    suits_gluon = card == "hopper" and by_descriptor and len(a) == 1
+    if suits_gluon and multiply_in_gluon(a[0], b[0], out[0], may_plan, **epilogue):
+        return
+    if card == "hopper" and may_plan and _suits_a_plan(a, b, out, by_descriptor):
         matmul_planned(a[0], b[0], out[0])
         return
     if card == "interpreter":  # it pays for each step, and hardly for each element

@@ -17,6 +17,7 @@ from tests.support import LAYOUTS, assert_close, meta, randn
 
 HALF, SMALL = HALVES[-1], Tiles(16, 16, 16)
 SWEEP = range(1024, 8193, 256)
+EVERY_TILE = (*HOPPER_TILES, *STRIP_TILES)
 SCHEDULES = {
     "strips": lambda a, b: matmul_strips(a, b, Tiles(16, 48, 16)),
     "split-K": lambda a, b: matmul_split_k(a, b, 3, SMALL),
@@ -145,8 +146,12 @@ def test_each_plan_can_be_followed():
     ],
 )
 def test_the_plan_follows_the_shape_and_the_card(sizes, sms, schedule, width):
-    chosen = plan(*sizes, sms)
+    chosen = plan(*sizes, sms, EVERY_TILE)
     assert (chosen.schedule, chosen.tiles.n) == (schedule, width)
+
+
+def test_a_plan_that_may_not_split_needs_no_parts():
+    assert plan(768, 768, 16384, 132, may_split=False).schedule == "whole tiles"
 
 
 @pytest.mark.parametrize("sms", [78, 114, 132, 148])
@@ -177,7 +182,7 @@ def test_bad_input_is_refused():
 
 @pytest.mark.full
 def test_every_plan_fits_an_h100_and_does_not_spill():
-    code = f"import {__name__} as tests\ntests.launch_each_schedule(tests.HOPPER_TILES)"
+    code = f"import {__name__} as tests\ntests.launch_each_schedule(tests.EVERY_TILE)"
     compiled = compiler.compile_launches(code)
     assert len(compiled) > len(HOPPER_TILES)
     for one in compiled:

@@ -4,7 +4,7 @@ import torch
 from snippets.kernels.cross_entropy.aligned import aligned_gradient, aligned_losses
 from snippets.kernels.cross_entropy.any_strides import strided_gradient, strided_losses
 from snippets.kernels.cross_entropy.early_gradient import losses_and_gradient
-from snippets.kernels.cross_entropy.few_classes import flat_gradient, losses_by_lane
+from snippets.kernels.cross_entropy.few_classes import short_gradient, short_losses
 from snippets.kernels.cross_entropy.recompute import row_losses
 from snippets.kernels.cross_entropy.totals import TOTAL_BLOCK, count_targets, total_of
 from tests.softmax_support import check_cross_entropy, scores, special_rows, targets
@@ -50,8 +50,8 @@ def launches():
     aligned_gradient(logits, target, saved, loss, count, written=grad)
     logits = meta(4096, 128)
     strided_losses(logits, target)
-    losses_by_lane(meta(4096, 10), target)
-    flat_gradient(meta(4096, 10), target, saved, loss, count)
+    short_losses(meta(4096, 10), target)
+    short_gradient(meta(4096, 10), target, saved, loss, count)
     strided_gradient(logits, target, saved, logits, loss, count)
 
 

@@ -10,11 +10,14 @@ from triton.backends.nvidia.compiler import get_ptxas
 
 from scripts import standalone
 from snippets.compiling.compiler import compile_launches
+from snippets.kernels.activations.functions import relu
 from snippets.kernels.gluon_matmul.in_flight import matmul_in_flight
 from snippets.kernels.gluon_matmul.one_slot import matmul_one_slot
 from snippets.kernels.gluon_matmul.rehearsal import Rehearsal
 from snippets.kernels.gluon_matmul.ring import matmul_ring
 from snippets.kernels.gluon_matmul.specialised import matmul_specialised
+from snippets.kernels.gluon_matmul.strips import STAGES_OF_WIDTH, matmul_strips
+from snippets.kernels.gluon_matmul.turns import matmul_turns
 from snippets.paths import PACKAGE
 from tests.matmul_support import check_product, exact_product, small_integers
 from tests.support import LAYOUTS, meta, randn
@@ -25,6 +28,8 @@ STEPS = {
     "ring": matmul_ring,
     "in_flight": matmul_in_flight,
     "specialised": matmul_specialised,
+    "strips": matmul_strips,
+    "turns": matmul_turns,
 }
 each_step = pytest.mark.parametrize("matmul", STEPS.values(), ids=STEPS)
 # M, N and K. From fewer steps than slots to many laps, and from one tile to several an
@@ -42,6 +47,8 @@ def launches():
     for matmul in STEPS.values():
         matmul(a, a)
     matmul_specialised(a.half(), a.half().T)
+    matmul_strips(a.T, a.T, 144, a[0])
+    matmul_turns(a.T, a.T, a[0], relu, a)
 
 
 def assert_always_exact(matmul, a, b):
@@ -81,6 +88,38 @@ def test_a_transposed_b_of_any_width(dtype):
     for M, N, K in [*SIZES, (3, 1, 16), (700, 50257, 200)]:
         a, weight = small_integers(M, K, dtype=dtype), small_integers(N, K, dtype=dtype)
         assert_always_exact(matmul_specialised, a, weight.T)
+
+
+@on_hopper
+@pytest.mark.parametrize("width", STAGES_OF_WIDTH)
+def test_strips_of_transposed_operands_with_a_bias(width):
+    for M, N, K in [(8, 8, 8), (72, 136, 72), (4008, 3000, 1048)]:
+        a, b, bias = small_integers(K, M).T, small_integers(N, K).T, small_integers(N)
+        expected = (a.double() @ b.double() + bias).half()
+        for _ in range(REPEATS):
+            assert torch.equal(matmul_strips(a, b, width, bias), expected)
+
+
+@on_hopper
+@pytest.mark.parametrize("keep", [False, True])
+def test_turns_with_a_bias_and_an_activation(keep):
+    """A program gets one tile, two, or an odd number, of one step or of many."""
+    for M, N, K in [(72, 136, 72), (2040, 2048, 8), (4008, 3000, 1048)]:
+        a, b, bias = small_integers(K, M).T, small_integers(N, K).T, small_integers(N)
+        expected = (a.double() @ b.double() + bias).half()
+        for _ in range(REPEATS):
+            before = torch.full_like(expected, torch.nan) if keep else None
+            assert torch.equal(matmul_turns(a, b, bias, relu, before), expected.relu())
+            assert before is None or torch.equal(before, expected)
+
+
+def test_a_wrong_bias_or_width_is_refused():
+    a, b = operands(16, 16, 16, torch.float16)
+    for bias in (a[0, :8], a[:, 0]):
+        with pytest.raises(ValueError, match="bias must be contiguous, and 16 long"):
+            matmul_turns(a, b, bias)
+    with pytest.raises(ValueError, match="width must be one of"):
+        matmul_strips(a, b, 176)
 
 
 @on_hopper

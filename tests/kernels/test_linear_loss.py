@@ -2,9 +2,11 @@ import pytest
 import torch
 
 from snippets.kernels.linear_loss.accumulate import accumulate
+from snippets.kernels.linear_loss.accumulate_by_engine import accumulate_by_engine
 from snippets.kernels.linear_loss.finish import finish
 from snippets.kernels.linear_loss.in_place import gradient_in_place
 from snippets.kernels.matmul.shapes import Tiles
+from tests.matmul_support import small_integers
 from tests.support import DEVICE, FLOATS, assert_close, meta, randn
 
 
@@ -13,6 +15,7 @@ def launches():
     saved, sums = meta(4096, 2, dtype=torch.float32), meta(32000, 4096).float()
     gradient_in_place(logits, meta(4096, dtype=torch.int64), saved, (0, 32000))
     accumulate(logits.T, x, sums)
+    accumulate_by_engine(logits.T, x, sums)
     finish(sums, meta(32000, 4096), dloss=meta())
 
 
@@ -41,6 +44,17 @@ def test_products_add_up_over_chunks(by_descriptor, transposed):
     assert torch.equal(sums.double(), a.double() @ b.double())
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("sizes", [(40, 24, 48), (3000, 2052, 1040)], ids=str)
+def test_the_copy_engine_adds_each_product_once(sizes):
+    M, N, K = sizes
+    a, b = small_integers(K, M).T, small_integers(N, K).T
+    sums = torch.full((M, N), float("nan"), device=DEVICE)
+    accumulate_by_engine(a[:, :24], b[:24], sums, first=True)
+    accumulate_by_engine(a[:, 24:], b[24:], sums)
+    assert torch.equal(sums.double(), a.double() @ b.double())
+
+
 def test_sums_are_scaled_before_they_are_rounded():
     sums = randn(3, 11) * 1e6
     dloss, count = sums.new_tensor(3.0).half(), sums.new_tensor(700.0)
@@ -58,5 +72,7 @@ def test_what_the_kernels_do_not_accept_is_refused():
         accumulate(x, randn(3, 4), x)
     with pytest.raises(ValueError, match="sums must be contiguous float32"):
         accumulate(x, x, x.half())
+    with pytest.raises(ValueError, match="sums must be contiguous float32"):
+        accumulate_by_engine(x.half(), x.half(), x.T)
     with pytest.raises(ValueError, match="of one shape"):
         finish(x, randn(3))

@@ -4,9 +4,11 @@ import pytest
 import torch
 
 from snippets.kernels.norms.backward_atomic import backward_atomic
+from snippets.kernels.norms.backward_chunks import backward_chunks
 from snippets.kernels.norms.backward_fused import backward_fused
 from snippets.kernels.norms.backward_ragged import backward_ragged
 from snippets.kernels.norms.backward_two_sweeps import backward_two_sweeps
+from snippets.kernels.norms.chunks import norm_chunks
 from snippets.kernels.norms.long_rows import norm_long
 from snippets.kernels.norms.one_row import layer_norm_one_row
 from snippets.kernels.norms.partial_sums import sum_partials
@@ -38,6 +40,8 @@ def launches():
     add_norm_backward(x, x, x, weight, mean, rstd)
     wide = meta(8192, 768, dtype=torch.float32)
     add_norm_backward(wide, wide, wide, weight, mean, rstd)
+    norm_chunks(x, weight, weight, 1e-5, True)
+    backward_chunks(x, x, weight, mean, rstd, x.dtype, x.dtype)
     odd, odd_weight = meta(8192, 1001), meta(1001)
     norm_ragged(odd, odd_weight, odd_weight, 1e-5, True)
     backward_ragged(odd, odd, odd_weight, mean, rstd, x.dtype, x.dtype)
@@ -72,8 +76,9 @@ def test_one_row(shape, dtype):
         partial(norm_long, block=32, num_warps=1),
         partial(norm_split, block=32, num_warps=1, width=48),
         partial(norm_ragged, programs=8),
+        partial(norm_chunks, rows=2, block=32),
     ],
-    ids=["tiles", "long", "split", "ragged"],
+    ids=["tiles", "long", "split", "ragged", "chunks"],
 )
 def test_forward_and_its_statistics(step, centre, shape, dtype):
     tensors = inputs(shape, dtype)
@@ -100,8 +105,9 @@ def test_backward_atomic(shape, dtype):
         partial(backward_fused, programs=2, rows=2),
         partial(backward_two_sweeps, programs=8, block=32),
         partial(backward_ragged, programs=8, rows=2),
+        partial(backward_chunks, programs=2, rows=2, block=32),
     ],
-    ids=["fused", "two_sweeps", "ragged"],
+    ids=["fused", "two_sweeps", "ragged", "chunks"],
 )
 def test_backward_with_partial_sums(step, centre, shape, dtype):
     (x, weight, bias), grad = inputs(shape, dtype), randn(*shape, dtype=dtype)

@@ -29,6 +29,7 @@ FORWARD = {
     "one_row": softmax_one_row,
     "several_rows": partial(softmax_several_rows, tile=256),
     "chunks": partial(softmax_chunks, rows=2, block=32, num_warps=1),
+    "ahead": partial(softmax_chunks, block=32, num_warps=1, stages=3),
     "online": partial(softmax_online, block=32, num_warps=1),
     "packets": partial(softmax_packets, packets=4, num_warps=1),
     "relay": partial(softmax_relay, width=40, packets=4, num_warps=1),

@@ -13,6 +13,7 @@ from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia import driver as nvidia
 
 from snippets import torch_hooks, triton_hooks
+from snippets.kernels.gluon_matmul.turns import matmul_turns
 from snippets.ops import _add, _matmul, recording
 
 calls = []
@@ -77,3 +78,4 @@ with (
     compare(_add.launch, lambda: torch.ones(9, 5)[1:], lambda: torch.ones(10)[::2])
     half = lambda: torch.ones(3, 64, 32, dtype=torch.float16)[1]
     compare(_matmul.launch, half, lambda: half().T)
+    compare(lambda a, b: matmul_turns(a, b), half, lambda: half().T)

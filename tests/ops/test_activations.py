@@ -203,3 +203,10 @@ def test_forward_and_backward_compile_as_one_graph():
 def test_an_unknown_approximation_is_refused(approximate):
     with pytest.raises(ValueError, match=r"approximate must be one of \['none', 'tanh"):
         ops.gelu(randn(3), approximate)
+
+
+@pytest.mark.parametrize("width", [513, 1025, 4097])
+def test_long_rows_of_an_odd_width_cut_from_longer_ones(width):
+    """A block then spans two rows, which may lie in two matrices."""
+    x = randn(2, 4, width + 2, dtype=torch.bfloat16)[:, :3, 1:-1]
+    check("gelu", x, randn(2, 3, 2 * width, dtype=x.dtype)[..., ::2])

@@ -26,7 +26,10 @@ def launches():
         _matmul.launch(x, x)
     for rows in (3072, 768):  # K is split
         _matmul.launch(meta(8192, rows, dtype=half).T, meta(8192, 768, dtype=half))
-    _matmul.launch(meta(1535, 1535), meta(1535, 1535))  # padded, and then in strips
+    _matmul.launch(meta(1535, 1535), meta(1535, 1535))  # padded
+    x = meta(3072, 3072, dtype=half)
+    _linear.launch(x, x, x[0], None, False)  # on a Hopper card, in strips
+    _linear.launch(x[:, :768], x[:, :768], x[0], "silu", True)  # and in turns
     x = meta(4096, 4096, dtype=torch.float32)
     _matmul.launch(x, x)
     with matmul_precision("high"):
@@ -89,4 +92,4 @@ for batch in range(1, 9):
         _attention.launch(q, q, q, True, 0.1)
 """
     names = [one.name for one in compiler.compile_launches(code)]
-    assert names == ["fused_kernel", "forward_kernel", "team_kernel"]
+    assert names == ["fused_kernel", "forward_kernel", "turns_kernel", "team_kernel"]

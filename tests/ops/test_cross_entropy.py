@@ -58,7 +58,7 @@ def test_values_with_an_ignored_row(n_classes, reduction, dtype):
 
 
 @each_reduction
-@pytest.mark.parametrize("n_classes", [1, 2, 3, 16, 23, 31, 32, 512])
+@pytest.mark.parametrize("n_classes", [1, 2, 3, 16, 23, 100, 127, 128, 129, 512])
 def test_few_classes_in_rows_that_straddle_programs(n_classes, reduction):
     n_rows = 2100 // n_classes + 130
     logits = scores(n_rows, n_classes, dtype=torch.bfloat16)
@@ -66,12 +66,6 @@ def test_few_classes_in_rows_that_straddle_programs(n_classes, reduction):
     target[::7] = -100
     dloss = randn(n_rows, dtype=logits.dtype) if reduction == "none" else None
     check_both_passes(logits, target, dloss, reduction=reduction)
-
-
-def test_a_product_finds_the_row_of_every_place_in_a_block():
-    place, n = torch.arange(4096 + 32)[:, None], torch.arange(1, 32)
-    for error in (1 - 2**-22, 1, 1 + 2**-22):  # a card's reciprocal is approximate
-        assert torch.equal(((place + 0.5) * (error / n)).long(), place // n)
 
 
 @pytest.mark.parametrize("dtype", FLOATS)

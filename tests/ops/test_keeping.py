@@ -428,4 +428,4 @@ def test_the_launcher_in_c_gets_what_triton_would_give_it():
     child = run_forked("-m", "tests.ops.launcher_process", cwd=ROOT)
     assert child.returncode == 0, child.stderr
     assert "_add_strided_kernel_" in child.stdout
-    assert child.stdout.count("_encode_") == 3
+    assert child.stdout.count("_encode_") == 3 + 4  # Triton's descriptors, and Gluon's

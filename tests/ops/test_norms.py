@@ -11,13 +11,15 @@ from tests.support import DEVICE, FLOATS, LAYOUTS, far_apart, meta, needs_memory
 
 both_norms = pytest.mark.parametrize("centre", [True, False], ids=["layer", "rms"])
 # One width for each pair of kernels that the operations pick.
-every_kernel = pytest.mark.parametrize("width", [24, 1101, 9001, 20480, 40000])
+every_kernel = pytest.mark.parametrize("width", [24, 1101, 9001, 12800, 20480, 40000])
 
 
 def launches():
     for width, dtype in [
         (768, torch.bfloat16),
+        (2111, torch.bfloat16),
         (4096, torch.float32),
+        (16384, torch.bfloat16),
         (8192, torch.float32),
         (50257, torch.bfloat16),
     ]:
@@ -198,7 +200,7 @@ def test_more_elements_than_int32_counts(width):
 
 @pytest.mark.gpu
 @both_norms
-@pytest.mark.parametrize("width", [24, 768, 4096, 4099, 16384, 40000])
+@pytest.mark.parametrize("width", [24, 197, 768, 4096, 4099, 12288, 16384, 40000])
 def test_real_sizes_and_the_same_bits_every_time(centre, width):
     tensors = problem(2**23 // width + 1, width, dtype=FLOATS[-1])
     tensors[1] = tensors[1].float()  # a 16-bit gradient would hide the order of a sum

@@ -6,16 +6,24 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+import torch.nn.functional as F
 
 from snippets import ops
+from snippets.compiling.compiler import compile_launches
 from snippets.kernels.awkward.planning import plan
 from snippets.kernels.device import sm_count
-from snippets.ops import _attention_routes, _gluon, keeping
+from snippets.ops import _attention_routes, _gluon, _matmul_routes, keeping
 from tests.attention_support import by_group, check_attention, check_gradients
-from tests.matmul_support import exact_product, small_integers
+from tests.matmul_support import check_linear, exact_product, small_integers
 from tests.support import meta, randn
 
 REPEATS = 20
+ACTIVATIONS = {
+    None: lambda x: x,
+    "gelu": F.gelu,
+    "gelu_tanh": lambda x: F.gelu(x, approximate="tanh"),
+    "silu": F.silu,
+}
 # Batches, heads, heads of keys, queries and keys.
 SHAPES = [(2, 4, 2, 333, 333), (1, 3, 1, 200, 777), (2, 16, 4, 1100, 1030)]
 
@@ -112,6 +120,7 @@ def test_attention_goes_on_in_triton_if_gluon_has_moved(gluon_passes, monkeypatc
 
 def test_gluon_gives_no_trouble_on_a_supported_triton():
     assert _attention_routes.gluon_trouble() is None
+    assert _matmul_routes.gluon_trouble() is None
 
 
 def test_only_long_aligned_16_bit_attention_suits_gluon():
@@ -127,7 +136,7 @@ def test_only_long_aligned_16_bit_attention_suits_gluon():
 
 
 @on_hopper
-def test_every_schedule_of_matmul_is_exact_every_time():
+def test_every_schedule_of_matmul_is_exact_every_time(gluon_passes):
     schedules = set()
     for M, N, K in [
         (1530, 1528, 1544), (2560, 2560, 2568), (760, 776, 16392), (3330, 3328, 3336),
@@ -140,3 +149,61 @@ def test_every_schedule_of_matmul_is_exact_every_time():
         for pair in [(a, b), (a.T.contiguous().T, b.contiguous())] * REPEATS:
             assert torch.equal(ops.matmul(*pair), expected)
     assert len(schedules) >= 3
+    assert set(gluon_passes) == {"_in_strips", "_in_turns"}
+    assert _gluon.trouble is None
+
+
+@on_hopper
+@pytest.mark.parametrize(
+    ("sizes", "activation", "route"),
+    [
+        ((1530, 1528, 1544), None, "_in_strips"),
+        *(((4090, 2040, 200), name, "_in_turns") for name in ACTIVATIONS),
+    ],
+)
+def test_linear_in_gluon_is_right_every_time(sizes, activation, route, gluon_passes):
+    M, N, K = sizes
+    x = randn(M, K + 8, dtype=torch.bfloat16)[:, 8:]
+    weight, bias = randn(N, K, dtype=x.dtype) / 16, randn(N, dtype=x.dtype)
+    grad = randn(M, N, dtype=x.dtype)
+
+    def results():
+        leaves = [t.detach().requires_grad_() for t in (x, weight, bias)]
+        out = ops.linear(*leaves, activation)
+        return [out.detach(), *torch.autograd.grad(out, leaves, grad)]
+
+    first = results()
+    assert gluon_passes[0] == route and _gluon.trouble is None
+    check_linear(first, x, weight, bias, grad, ACTIVATIONS[activation])
+    for _ in range(REPEATS):
+        assert all(map(torch.equal, results(), first))
+
+
+@pytest.mark.parametrize(
+    ("sizes", "activated", "route"),
+    [
+        ((1536, 1536, 1536), False, 144),
+        ((3072, 3072, 3072), False, 192),
+        ((3072, 3072, 3072), True, None),  # strips have no activation
+        ((3072, 768, 16384), False, 160),
+        ((16384, 2304, 768), False, "turns"),
+        ((16384, 2304, 2048), False, None),
+        ((16384, 2304, 2048), True, "turns"),
+        ((1024, 1024, 768), False, None),  # a program would have one tile
+        ((4096, 4096, 4096), False, None),
+    ],
+)
+def test_which_products_go_to_gluon(sizes, activated, route):
+    assert _matmul_routes.choose(*sizes, 132, activated, True) == route
+
+
+def test_matmul_goes_on_in_triton_if_gluon_has_moved():
+    code = """
+import sys, triton.experimental.gluon, warnings
+from snippets.ops import _matmul
+from tests.support import meta
+sys.modules["triton.experimental.gluon.language.nvidia.hopper"] = None
+warnings.simplefilter("ignore")
+_matmul.launch(meta(4096, 64), meta(64, 4096))
+"""
+    assert [one.name for one in compile_launches(code)] == ["fused_kernel"]

@@ -23,11 +23,11 @@ from tests.support import (
 )
 
 # At least one width for each kernel that either pass can pick.
-WIDTHS = [1, 5, 33, 1000, 4097, 16384, 30001, 50257, 100003]
+WIDTHS = [1, 5, 33, 100, 1000, 4097, 5120, 16384, 24000, 30001, 50257, 100003]
 
 
 def launches():
-    for x in (meta(4096, 32768, dtype=torch.float32), meta(1, 1)):
+    for x in (meta(4096, 32768, dtype=torch.float32), meta(4096, 32768), meta(1, 1)):
         _softmax.launch(x, 1)
         _softmax.launch_backward(x, x, 1)
 

@@ -46,7 +46,8 @@ def bell(x):
 def normal_cdf(x):
     # The area of the tail beyond |x|, over bell(x), is nearly a polynomial in t.
     # This one was fitted for the least relative error: 2e-7 for |x| up to 14.5.
-    t = 1 / (1 + 0.3 * tl.abs(x))
+    root = tl.rsqrt(1 + 0.3 * tl.abs(x))
+    t = root * root  # two instructions, where a division takes seven
     p = ((0.0354263815 * t - 0.156169172) * t + 0.204574686) * t - 0.0520499718
     p = (((p * t + 0.127699982) * t + 0.100173505) * t + 0.120712525) * t
     tail = (p + 0.119631982) * t * bell(x)

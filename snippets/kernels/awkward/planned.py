@@ -7,7 +7,7 @@ from snippets.kernels.awkward.pieces import result_for
 from snippets.kernels.awkward.planning import HOPPER_TILES, Plan, plan
 from snippets.kernels.awkward.split_k import matmul_split_k
 from snippets.kernels.awkward.stream_k import matmul_stream_k
-from snippets.kernels.awkward.strips import MODEST_STRIPS, matmul_strips
+from snippets.kernels.awkward.strips import matmul_strips
 from snippets.kernels.cards import card_family
 from snippets.kernels.device import sm_count
 from snippets.kernels.matmul.describing import describable
@@ -16,7 +16,7 @@ from snippets.kernels.matmul.shapes import MODEST, Tiles, matmul_sizes
 
 
 def tiles_that_fit() -> tuple[Tiles, ...]:
-    return HOPPER_TILES if card_family() == "hopper" else (MODEST, MODEST_STRIPS)
+    return HOPPER_TILES if card_family() == "hopper" else (MODEST,)
 
 
 def follow(

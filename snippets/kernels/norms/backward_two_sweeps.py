@@ -42,7 +42,7 @@ def backward_strips_kernel(
     weight = load_weight(weight_ptr, cols, in_row)
     dw, db = tl.zeros([BLOCK], tl.float32), tl.zeros([BLOCK], tl.float32)
     for index in range(part, n_rows, tl.num_programs(1)):
-        row = tl.cast(index, tl.int64)
+        row = n_rows - 1 - tl.cast(index, tl.int64)  # the last rows are still in L2
         offsets = row * n_cols + cols
         grad, x_hat, rstd = load_saved(
             grad_ptr, x_ptr, mean_ptr, rstd_ptr, row, offsets, True, in_row
