@@ -25,8 +25,8 @@ GLUON_FORWARD = {
     (128, True): 1024,
 }
 GLUON_BACKWARD = {(64, True): 4096, (128, False): 512, (128, True): 512}
-# Its launch costs Python more. Scores times head size: less would leave the card idle.
-LEAST_WORK = 2**35
+# Scores times head size. With less, its large tiles would leave many SMs idle.
+LEAST_WORK = 2**32
 
 
 def suits_gluon(

@@ -11,7 +11,9 @@ from tests.support import DEVICE, FLOATS, LAYOUTS, far_apart, meta, needs_memory
 
 both_norms = pytest.mark.parametrize("centre", [True, False], ids=["layer", "rms"])
 # One width for each pair of kernels that the operations pick.
-every_kernel = pytest.mark.parametrize("width", [24, 1101, 9001, 12800, 20480, 40000])
+every_kernel = pytest.mark.parametrize(
+    "width", [24, 1101, 6001, 9001, 12800, 20480, 40000]
+)
 
 
 def launches():

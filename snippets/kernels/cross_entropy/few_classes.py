@@ -69,15 +69,14 @@ def short_rows(logits: torch.Tensor, target: torch.Tensor) -> tuple[int, int]:
 
 
 def short_losses(
-    logits: torch.Tensor, target: torch.Tensor, ignore_index: int = -100,
-    tile: int = 256,
-) -> tuple[torch.Tensor, torch.Tensor]:  # fmt: skip
+    logits: torch.Tensor, target: torch.Tensor, ignore_index: int = -100
+) -> tuple[torch.Tensor, torch.Tensor]:
     """Each row's loss, and its maximum and sum, for a narrow contiguous matrix."""
     n_rows, n_classes = short_rows(logits, target)
     losses = logits.new_empty(n_rows, dtype=torch.float32)
     saved = logits.new_empty(n_rows, 2, dtype=torch.float32)
     block = min(triton.next_power_of_2(triton.cdiv(n_classes, 8)), 16)
-    rows = tile // min(block, 8)
+    rows = 512 // min(block, 8)
     short_loss_kernel[(triton.cdiv(n_rows, rows),)](
         logits, target, losses, saved, n_rows, ignore_index, n_classes, rows, block
     )
@@ -87,15 +86,14 @@ def short_losses(
 def short_gradient(
     logits: torch.Tensor, target: torch.Tensor, saved: torch.Tensor,
     dloss: torch.Tensor, count: torch.Tensor | None = None, ignore_index: int = -100,
-    tile: int = 1024, num_warps: int = 1,
 ) -> torch.Tensor:  # fmt: skip
     """The gradient for `dloss / count`, where dloss is one value or one a row."""
     n_rows, n_classes = short_rows(logits, target)
     grad, block = torch.empty_like(logits), triton.next_power_of_2(n_classes)
-    rows = tile // max(block, 8)
+    rows = (512 if n_classes % 4 else 1024) // max(block, 8)  # for one warp
     short_gradient_kernel[(triton.cdiv(n_rows, rows),)](
         logits, target, saved, dloss, count, grad, dloss.expand(n_rows).stride(0),
-        n_rows, ignore_index, n_classes, rows, block, num_warps=num_warps,
+        n_rows, ignore_index, n_classes, rows, block, num_warps=1,
     )  # fmt: skip
     return grad
 

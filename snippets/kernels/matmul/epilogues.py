@@ -8,5 +8,6 @@ import triton.language as tl
 @triton.jit
 def lean_gelu_tanh(x):
     # x * sigmoid(2u), with log2(e) folded into 2u. If exp2 overflows, 0 is right.
-    return x / (1 + tl.exp2(x * (-2.3022082 - 0.10294324 * x * x)))
+    root = tl.rsqrt(1 + tl.exp2(x * (-2.3022082 - 0.10294324 * x * x)))
+    return x * root * root  # fewer instructions than a division
     # --8<-- [end:gelu_tanh]
