@@ -34,6 +34,7 @@ def launch_each_schedule(choices):
 def launches():
     """The first and last tiles take the most shared memory, each of its kind."""
     launch_each_schedule([tiles_that_fit()[0], tiles_that_fit()[-1]])
+    matmul_strips(meta(256, 4096), meta(4096, 256))
     resize_rows(meta(4095, 4095), 4096)
 
 

@@ -10,7 +10,6 @@ from unittest import mock
 import pytest
 import torch
 import triton
-from triton.tools.tensor_descriptor import TensorDescriptor
 
 from snippets.compiling.compiler import compile_launches
 from snippets.kernels.activations import backward, forward, functions, gradients
@@ -21,6 +20,7 @@ from snippets.kernels.block_pointers.old_form import matmul_old_form
 from snippets.kernels.block_pointers.to_descriptors import matmul_to_descriptors
 from snippets.kernels.block_pointers.to_pointers import matmul_to_pointers
 from snippets.kernels.decoding.fused import fused_rows
+from snippets.kernels.gluon_matmul.strips import matmul_strips
 from snippets.kernels.matmul.any_strides import matmul_strided
 from snippets.kernels.matmul.descriptors import matmul_descriptors
 from snippets.kernels.matmul.epilogues import lean_gelu_tanh
@@ -42,7 +42,7 @@ pytestmark = pytest.mark.interpreter
 
 
 def comparable(value):
-    if isinstance(value, TensorDescriptor):
+    if hasattr(value, "block_shape"):
         return value.block_shape
     return value.dtype if isinstance(value, torch.Tensor) else value
 
@@ -80,7 +80,8 @@ def check_the_matmuls_behind_ops():
         timed = settings(multiply, *tensors, **extra)
         assert settings(matmul_fused, *tensors, **extra) == timed
         a, b, _ = (x[0] for x in tensors)
-        alone = (fused_rows, a, b.T) if M == 16 else (matmul_planned, a, b)
+        others = {16: (fused_rows, a, b.T), 1536: (matmul_strips, a, b, 144)}
+        alone = others.get(M, (matmul_planned, a, b))
         assert settings(*alone) == settings(multiply, *tensors)
     for x in (meta(2, 4095, 4095), meta(1, 4096, 4096, dtype=torch.float32)):
         assert settings(matmul_strided, x, x, x) == settings(multiply, x, x, x)

@@ -129,6 +129,9 @@ def with_gelu() -> Problem:
         "Triton": partial(in_triton_whole, a, b, **epilogue),
         "turns": partial(matmul_turns, a, b, **epilogue),
         "cuBLAS": lambda: gelu(torch.addmm(bias, a, b)),
+        "cuBLASLt, one output": partial(
+            torch._addmm_activation, bias, a, b, use_gelu=True
+        ),
     }
     return replace(
         multiplying(a, b, {}),
