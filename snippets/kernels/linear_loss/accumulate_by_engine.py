@@ -1,6 +1,6 @@
 """The matmul that adds to float32 sums, with the adding left to the copy engine.
 
-Triton's interpreter cannot add through a descriptor, so this needs a GPU.
+Triton's interpreter cannot add through a descriptor, so it runs only a first chunk.
 """
 
 import torch
@@ -57,3 +57,12 @@ def accumulate_by_engine(
         a_desc, b_desc, sums_desc, M, N, K, a_t, b_t, first, **tiles.options()
     )
     return sums
+
+
+if __name__ == "__main__":
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    a = torch.ones(4, 24, device=device, dtype=torch.float16)
+    sums = accumulate_by_engine(a, a.T, torch.empty(4, 4, device=device), first=True)
+    print(sums[0].tolist())
+    if device == "cuda":
+        assert (accumulate_by_engine(a, a.T, sums) == 48).all()
