@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import torch
 import triton
 from torch import Tensor
+from triton.language.target_info import current_target
 
 from snippets import runtime
 from snippets.kernels.cross_entropy.aligned import aligned_loss_kernel
@@ -74,7 +75,9 @@ def _accumulate(a: Tensor, b: Tensor, sums: Tensor, first: bool) -> None:
     else:
         choices = (DESCRIPTOR_TILES if by_descriptor else POINTER_TILES)[card]
     tiles = largest_that_fills(choices, sums)
-    if card == "hopper" and by_descriptor and describable(sums):
+    # On a Blackwell the same tiles take more shared memory than there is.
+    is_hopper = card == "hopper" and current_target().arch == 90
+    if is_hopper and by_descriptor and describable(sums):
         accumulate_by_engine(a, b, sums, first, tiles)
     else:
         precision = _cards.dot_precision(a.dtype, card)
