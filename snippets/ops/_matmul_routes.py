@@ -14,8 +14,8 @@ from snippets.ops import _gluon
 
 # --8<-- [start:rule]
 STRIPS = tuple(Tiles(128, width, 64) for width in (144, 160, 192))
-# Turns hide the end of a tile. Past this K, a larger tile saves more than that.
-LONGEST_TURN, LONGEST_TURN_WITH_ACTIVATION = 1536, 2560
+# Turns hide the end of a tile. Past this K, a larger tile saves an H100 more than that.
+LONGEST_TURN, LONGEST_TURN_WITH_ACTIVATION = 768, 1536
 
 
 def choose(

@@ -187,8 +187,9 @@ def test_linear_in_gluon_is_right_every_time(sizes, activation, route, gluon_pas
         ((3072, 3072, 3072), True, None),  # strips have no activation
         ((3072, 768, 16384), False, 160),
         ((16384, 2304, 768), False, "turns"),
-        ((16384, 2304, 2048), False, None),
-        ((16384, 2304, 2048), True, "turns"),
+        ((16384, 4096, 1024), False, None),
+        ((16384, 4096, 1024), True, "turns"),
+        ((16384, 4096, 2048), True, None),
         ((1024, 1024, 768), False, None),  # a program would have one tile
         ((4096, 4096, 4096), False, None),
     ],
