@@ -22,6 +22,7 @@ STEP = (
     'speedup(*(run("gpt2/loop/16 × 1024", name if loop else name + ", on the card")'
     ' for name in ("ours", "{}")))'
 )
+TOKEN = 'speedup(*(run("llama/peers/8B", name) for name in ("ours", "torch.compile")))'
 HEADLINES = [
     LEAD.format("softmax"),
     LEAD.format("cross_entropy"),
@@ -30,6 +31,7 @@ HEADLINES = [
     MEAN.format("attention/forward", "attention", "cuDNN"),
     STEP.format("PyTorch"),
     STEP.format("torch.compile"),
+    f'{TOKEN} if loop else "not timed"',
 ]
 
 
