@@ -26,6 +26,7 @@ from snippets.kernels.matmul.describing import describable
 from snippets.kernels.matmul.fused import DESCRIPTOR_TILES
 from snippets.kernels.matmul.shapes import Tiles
 from snippets.ops import _cards, _matmul_plans
+from snippets.ops._matmul_routes import fits_int32
 
 # Fewer logits than this are not worth the launches of a chunk of their own.
 FEWEST_LOGITS = 2**18 if runtime.INTERPRETED else 2**24
@@ -77,7 +78,7 @@ def _accumulate(a: Tensor, b: Tensor, sums: Tensor, first: bool) -> None:
     tiles = largest_that_fills(choices, sums)
     # On a Blackwell the same tiles take more shared memory than there is.
     is_hopper = card == "hopper" and current_target().arch == 90
-    if is_hopper and by_descriptor and describable(sums):
+    if is_hopper and by_descriptor and describable(sums) and fits_int32(a, b):
         accumulate_by_engine(a, b, sums, first, tiles)
     else:
         precision = _cards.dot_precision(a.dtype, card)

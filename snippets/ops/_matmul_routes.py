@@ -9,7 +9,7 @@ from torch import Tensor
 from snippets import runtime
 from snippets.kernels.awkward.planning import HOPPER_TILES, plan
 from snippets.kernels.device import sm_count
-from snippets.kernels.matmul.shapes import Tiles
+from snippets.kernels.matmul.shapes import Tiles, matmul_sizes
 from snippets.ops import _gluon
 
 # --8<-- [start:rule]
@@ -36,7 +36,8 @@ def multiply_in_gluon(
     activation: Any = None, before: Tensor | None = None,
 ) -> bool:  # fmt: skip
     """Whether it made the product of these matrices, which descriptors must suit."""
-    if not all(x is None or x.is_contiguous() for x in (out, bias, before)):
+    is_dense = all(x is None or x.is_contiguous() for x in (out, bias, before))
+    if not (is_dense and fits_int32(a, b)):
         return False
     (M, N), K = out.shape, len(b)
     route = choose(M, N, K, sm_count(a.device), activation is not None, may_split)
@@ -46,6 +47,15 @@ def multiply_in_gluon(
     return route is not None and bool(
         _gluon.attempt(_in_strips, a, b, route, bias, out)
     )
+
+
+def fits_int32(a: Tensor, b: Tensor) -> bool:
+    """Whether the lessons' launchers take these 16-bit matrices, for their spans."""
+    try:
+        matmul_sizes(a, b)
+    except ValueError:
+        return False
+    return True
 
 
 def gluon_trouble() -> str | None:

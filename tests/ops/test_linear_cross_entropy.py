@@ -297,3 +297,16 @@ def test_bad_arguments_are_refused(change, error, message):
     given = dict(zip(("x", "weight", "target"), inputs(6, 4, 5), strict=True))
     with pytest.raises(error, match=message):
         ops.linear_cross_entropy(**given | change)
+
+
+@pytest.mark.gpu
+def test_an_aligned_weight_that_spans_2_to_the_31_elements():
+    needs_memory(6)
+    x, weight, target = inputs(2048, 64, 1024, torch.bfloat16)
+    spread = weight.new_empty(1024, 2**21 + 64)[:, :64].copy_(weight)
+
+    def gradients(weight):
+        leaves = [y.detach().requires_grad_() for y in (x, weight)]
+        return torch.autograd.grad(ops.linear_cross_entropy(*leaves, target), leaves)
+
+    torch.testing.assert_close(gradients(spread), gradients(weight))

@@ -192,6 +192,16 @@ def test_a_result_past_2_to_the_31_elements(N):
 
 
 @pytest.mark.gpu
+@pytest.mark.parametrize("M, N, K", [(4096, 4096, 64), (1536, 1536, 1536)])
+def test_an_operand_that_spans_2_to_the_31_elements(M, N, K):
+    """These shapes would go to the two Gluon kernels, whose launchers refuse it."""
+    needs_memory(6)
+    a, b = small_integers(M, K), small_integers(K, N)
+    spread = a.new_empty(M, 2**31 // M // 64 * 64 + 64)[:, :K].copy_(a)
+    assert torch.equal(ops.matmul(spread, b), exact_product(a, b))
+
+
+@pytest.mark.gpu
 def test_it_can_be_the_first_thing_that_a_thread_does():
     a, results = small_integers(64, 64), []
     expected = ops.matmul(a, a).clone()
