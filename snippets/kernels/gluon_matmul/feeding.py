@@ -20,7 +20,11 @@ def tiles_in(sizes, WIDTH: gl.constexpr):
 @gluon.jit
 def corner_of(tile, sizes, WIDTH: gl.constexpr):
     down, across = gl.cdiv(sizes[0], BLOCK_M), gl.cdiv(sizes[1], WIDTH)
-    tile_row, tile_col = grouped_tile(tile, down, across, 16)
+    # Both heights were picked by timing. Many waves need the taller to reuse b.
+    if down * across < 3 * gl.num_programs(0):
+        tile_row, tile_col = grouped_tile(tile, down, across, 2)
+    else:
+        tile_row, tile_col = grouped_tile(tile, down, across, 8)
     return tile_row * BLOCK_M, tile_col * WIDTH
 
 
