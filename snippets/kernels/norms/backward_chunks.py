@@ -30,7 +30,9 @@ def backward_chunks_kernel(
 ):  # fmt: skip
     program = tl.program_id(0).to(tl.int64)
     chunks = cut_into_chunks(N_COLS, ROWS, BLOCK)
-    weights = [load_weight(weight_ptr, cols, cols < N_COLS) for cols in chunks]
+    weights = ()
+    for i in tl.static_range(len(chunks)):
+        weights += (load_weight(weight_ptr, chunks[i], chunks[i] < N_COLS),)
     dw = ()
     for _ in tl.static_range(len(chunks)):
         dw += (tl.zeros((ROWS, BLOCK), tl.float32),)

@@ -52,7 +52,10 @@ def norm_chunks_kernel(
     rows = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None]
     x_ptr, out_ptr = x_ptr + rows * N_COLS, out_ptr + rows * N_COLS
     is_row, chunks = rows < n_rows, cut_into_chunks(N_COLS, ROWS, BLOCK)
-    xs = [tl.load(x_ptr + c, is_row & (c < N_COLS), 0.0).to(tl.float32) for c in chunks]
+    xs = ()
+    for i in tl.static_range(len(chunks)):
+        x = tl.load(x_ptr + chunks[i], is_row & (chunks[i] < N_COLS), 0.0)
+        xs += (x.to(tl.float32),)
 
     if mean_ptr is not None:
         mean = tl.div_rn(sum_rows(xs), N_COLS * 1.0)
@@ -60,7 +63,10 @@ def norm_chunks_kernel(
             mean += sum_rows(distances(xs, mean, chunks, N_COLS)) / N_COLS
         tl.store(mean_ptr + rows, mean, mask=is_row)
         xs = distances(xs, mean, chunks, N_COLS)
-    rstd = tl.rsqrt(sum_rows([x * x for x in xs]) / N_COLS + eps)
+    squares = ()
+    for i in tl.static_range(len(xs)):
+        squares += (xs[i] * xs[i],)
+    rstd = tl.rsqrt(sum_rows(squares) / N_COLS + eps)
     tl.store(rstd_ptr + rows, rstd, mask=is_row)
 
     for i in tl.static_range(len(chunks)):
