@@ -2,7 +2,7 @@
 
 import functools
 import os
-import re
+import sys
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
@@ -44,6 +44,9 @@ def is_readers(file: str) -> bool:
     if file.startswith(f"{PACKAGE}/"):
         part = Path(file).relative_to(PACKAGE).parts[0]
         return part.removesuffix(".py") not in _MACHINERY.split()
-    if installed := re.match(r".*/(?:site|dist)-packages/([^/]+)", file):
-        return installed[1] not in _LIBRARIES
-    return not file.startswith(("<frozen", f"{Path(functools.__file__).parent}/"))
+    # By where they were imported from, since a build from source lies anywhere.
+    paths = (getattr(sys.modules.get(name), "__path__", ()) for name in _LIBRARIES)
+    if any(file.startswith(f"{folder}/") for path in paths for folder in path):
+        return False
+    pythons_own = ("<frozen", f"{Path(functools.__file__).parent}/")
+    return "-packages/" in file or not file.startswith(pythons_own)

@@ -1,7 +1,9 @@
 """Measure cases in several processes: one uses the card while the others compile."""
 
+import importlib
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -81,6 +83,8 @@ class _Measurer:
         torch_hooks.compiles_through(aside, trials=in_turn)
         square = torch.ones(8, 8, device="cuda")
         square @ square  # loading cuBLAS takes a second, and needs no turn
+        with suppress(ImportError):  # nor does Liger, which brings in transformers
+            importlib.import_module("liger_kernel.transformers.functional")
 
     def __call__(self, turns: Turns, suite: str, index: int) -> CaseResults:
         case = runner.suite_cases(suite)[index]

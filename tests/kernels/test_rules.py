@@ -4,6 +4,7 @@ import ast
 import sys
 
 import pytest
+from triton.runtime.jit import DependenciesFinder
 
 from snippets.paths import PACKAGE
 
@@ -46,3 +47,17 @@ def test_kernels_carry_only_tritons_annotations_and_the_rest_is_typed():
                 assert all(not k or k.startswith(("tl.", "gl.")) for k in kinds), where
             else:
                 assert all(kinds) and function.returns, where
+
+
+def test_no_variable_of_a_kernel_is_taken_for_a_global():
+    """Or the kernel fails on a GPU, once pasted beside a tensor of that name."""
+    mistaken = set()
+    for path in [*KERNEL_FILES, *PACKAGE.glob("exercises/**/*.py")]:
+        for function in nodes(path, ast.FunctionDef):
+            if any("jit" in ast.unparse(d) for d in function.decorator_list):
+                names = [n for n in ast.walk(function) if isinstance(n, ast.Name)]
+                own = {n.id: 0 for n in names if isinstance(n.ctx, ast.Store)}
+                finder = DependenciesFinder(function.name, own, {}, "")
+                finder.visit(function)
+                mistaken |= {(path.name, name) for name, _ in finder.used_global_vals}
+    assert not mistaken

@@ -198,6 +198,20 @@ def test_which_products_go_to_gluon(sizes, activated, route):
     assert _matmul_routes.choose(*sizes, 132, activated, True) == route
 
 
+def test_products_that_span_2_to_the_31_elements_go_to_kernels_that_take_them():
+    code = """
+import torch
+from snippets.ops import _linear_loss_chunks, _matmul
+from tests.support import meta
+spread = meta(1536, 2**21)[:, :1536]
+_matmul.launch(meta(65600, 64), meta(64, 32776))
+_matmul.launch(spread, meta(1536, 1536))
+_linear_loss_chunks._accumulate(spread, spread, meta(1536, 1536).float(), True)
+"""
+    names = {one.name for one in compile_launches(code)}
+    assert names == {"fused_kernel", "accumulate_kernel"}
+
+
 def test_matmul_goes_on_in_triton_if_gluon_has_moved():
     code = """
 import sys, triton.experimental.gluon, warnings

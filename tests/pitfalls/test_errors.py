@@ -207,6 +207,27 @@ def test_the_interpreter_takes_an_if_on_a_block_for_true(interpreter):
     assert_gives(interpreter.run(script("if_on_a_block")), [1, -2, 3, -4])
 
 
+@pytest.mark.parametrize("name, fails", [("x", True), ("block", False)])
+def test_a_comprehension_meets_a_global_of_its_name(name, fails, no_gpu, tmp_path):
+    path = tmp_path / f"{name}s.py"
+    path.write_text(f"""
+import torch, triton, triton.language as tl
+
+@triton.jit
+def square_kernel(x_ptr):
+    blocks = (tl.load(x_ptr),)
+    tl.store(x_ptr, [{name} * {name} for {name} in blocks][0])
+
+x = out = torch.ones(4)
+square_kernel[(1,)](x)
+""")
+    outcome = no_gpu.run(path, compiled_for(None))
+    assert outcome.failed == fails, outcome.stderr
+    if fails:
+        assert_says(outcome, "if_on_a_block")
+        assert "globals_dict" in outcome.stderr
+
+
 @pytest.mark.skipif(TRITON != "3.6", reason="for Triton 3.6")
 def test_block_pointers_work_on_the_oldest_triton(interpreter):
     assert_gives(interpreter.run(script("block_pointers")), RIGHT["block_pointers"])
