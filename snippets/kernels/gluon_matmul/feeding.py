@@ -17,6 +17,7 @@ def tiles_in(sizes, WIDTH: gl.constexpr):
     return gl.cdiv(sizes[0], BLOCK_M) * gl.cdiv(sizes[1], WIDTH)
 
 
+# --8<-- [start:order]
 @gluon.jit
 def corner_of(tile, sizes, WIDTH: gl.constexpr):
     down, across = gl.cdiv(sizes[0], BLOCK_M), gl.cdiv(sizes[1], WIDTH)
@@ -26,6 +27,7 @@ def corner_of(tile, sizes, WIDTH: gl.constexpr):
     else:
         tile_row, tile_col = grouped_tile(tile, down, across, 8)
     return tile_row * BLOCK_M, tile_col * WIDTH
+    # --8<-- [end:order]
 
 
 @gluon.jit
