@@ -1,5 +1,6 @@
 import os
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -17,7 +18,7 @@ from snippets.paths import PACKAGE, is_readers
         (os.__file__, False),
         (f"{PACKAGE}/ops/_add.py", False),
         (f"{PACKAGE}/kernels/softmax/one_row.py", True),
-        (f"{os.path.dirname(os.__file__)}/site-packages/my_kernels/add.py", True),
+        (f"{Path(os.__file__).parent}/site-packages/my_kernels/add.py", True),
         ("/home/reader/triton/add.py", True),
     ],
     ids=["torch", "triton", "os", "ops", "a lesson", "installed", "a namesake"],
